@@ -1,0 +1,55 @@
+/* The ledger: each live block, and a running total for each site (address space, domain, stack). */
+#pragma once
+
+#include "bpf/abi/unwind.h"
+
+#include <linux/types.h>
+
+/* Blocks of this size and more are never sampled, and may use the room that is kept in reserve. */
+#define LARGE_BLOCK_BYTES 65536
+
+enum ledger_domain {
+    LEDGER_HEAP,
+};
+
+struct block_key {
+    __u64 address;
+    __u32 space;
+    __u32 domain;
+};
+
+struct block {
+    __u64 size;
+    __u32 slot;   /* of its site */
+    __u32 weight; /* how many blocks it stands for; 1 unless sampled */
+};
+
+struct site_key {
+    __u64 stack_hash;
+    __u32 space;
+    __u32 domain;
+};
+
+/* One slot of an array that user space reads in place. */
+struct site_totals {
+    __s64 bytes;
+    __s64 count;
+    __s64 sampled_blocks;
+};
+
+/* Sent once for each new site, cut after its last frame. The kernel keeps no stacks. */
+struct site_message {
+    struct site_key key;
+    __u32 slot;
+    __u16 depth;
+    __u16 ending;
+    __u64 frames[MAX_STACK_DEPTH];
+};
+
+/* Shared memory: both sides change it, with atomics. */
+struct ledger_globals {
+    __s64 block_count;
+    __s64 block_capacity; /* rises when user space adds the overflow table */
+    __s64 site_count;
+    __u64 slots_issued; /* slots from here on have never been used */
+};

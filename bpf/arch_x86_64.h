@@ -1,0 +1,59 @@
+/* Registers, calling conventions and system calls on x86-64. */
+#pragma once
+
+#include "vmlinux.h"
+
+#define SYSCALL_MMAP 9
+
+static inline __u64 regs_sp(const struct pt_regs *regs)
+{
+    return regs->sp;
+}
+
+static inline __u64 regs_fp(const struct pt_regs *regs)
+{
+    return regs->bp;
+}
+
+static inline __u64 regs_pc(const struct pt_regs *regs)
+{
+    return regs->ip;
+}
+
+static inline __u64 regs_result(const struct pt_regs *regs)
+{
+    return regs->ax;
+}
+
+static inline __u64 regs_syscall_number(const struct pt_regs *regs)
+{
+    return regs->orig_ax;
+}
+
+static inline __u64 regs_mmap_flags(const struct pt_regs *regs)
+{
+    return regs->r10;
+}
+
+/*
+ * Argument `number`, from 1 to 3, of a function or system call; 0 for any other number.
+ * The barrier keeps the compiler from indexing `regs`, which the verifier forbids.
+ */
+static inline __u64 regs_argument(const struct pt_regs *regs, __u8 number)
+{
+    __u64 first = regs->di;
+    __u64 second = regs->si;
+    __u64 third = regs->dx;
+
+    asm volatile("" : "+r"(first), "+r"(second), "+r"(third));
+    switch (number) {
+    case 1:
+        return first;
+    case 2:
+        return second;
+    case 3:
+        return third;
+    default:
+        return 0;
+    }
+}

@@ -1,0 +1,96 @@
+/* What user space publishes about code: where each file is mapped, and how to unwind through it. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include "bpf/abi/unwind.h"
+#include "bpf/abi/worker.h"
+
+#include <bpf/bpf_helpers.h>
+
+/* By address space. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MAX_WORKERS);
+    __type(key, __u32);
+    __type(value, struct layout_ref);
+} layouts SEC(".maps") __weak;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MAX_REGIONS);
+    __type(key, struct list_key);
+    __type(value, struct code_region);
+} regions SEC(".maps") __weak;
+
+/* The number of rows of each module whose table is whole. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(max_entries, MAX_MODULES);
+    __type(key, __u32);
+    __type(value, __u32);
+} unwind_tables SEC(".maps") __weak;
+
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MAX_UNWIND_PAGES);
+    __type(key, struct list_key);
+    __type(value, struct unwind_page);
+} unwind_pages SEC(".maps") __weak;
+
+/* Ends with `low` at the last entry of a sorted list that starts at or before `wanted`. */
+struct list_search {
+    __u64 wanted;
+    __u32 list;
+    __u32 low;
+    __u32 high;
+    __u32 failed;
+};
+
+int search_regions(struct list_search *search);
+int search_rows(struct list_search *search);
+
+static inline const struct code_region *region_at(__u32 layout, __u32 index)
+{
+    struct list_key key = {layout, index};
+
+    return bpf_map_lookup_elem(&regions, &key);
+}
+
+static inline const struct unwind_row *row_at(__u32 module, __u32 index)
+{
+    struct list_key key = {module, index / ROWS_PER_PAGE};
+    const struct unwind_page *page = bpf_map_lookup_elem(&unwind_pages, &key);
+    __u64 in_page = index % ROWS_PER_PAGE;
+
+    barrier_var(in_page); /* the verifier learns no bounds from a remainder */
+    return page && in_page < ROWS_PER_PAGE ? &page->rows[in_page] : NULL;
+}
+
+/* A region that overlaps [start, end), or NULL. */
+static __always_inline const struct code_region *layout_find_region(const struct layout_ref *layout,
+                                                                    __u64 start, __u64 end)
+{
+    if (!layout)
+        return NULL;
+    struct list_search search = {
+        .wanted = end - 1, .list = layout->id, .high = layout->region_count};
+
+    search_regions(&search);
+    const struct code_region *region = region_at(search.list, search.low);
+    return region && region->start < end && start < region->end ? region : NULL;
+}
+
+/* NULL if the module has no table yet. A table starts at address 0, so some row always applies. */
+static __always_inline const struct unwind_row *module_find_row(__u32 module, __u32 address)
+{
+    const __u32 *row_count = bpf_map_lookup_elem(&unwind_tables, &module);
+    if (!row_count)
+        return NULL;
+    struct list_search search = {.wanted = address, .list = module, .high = *row_count};
+
+    search_rows(&search);
+    return search.failed ? NULL : row_at(module, search.low);
+}

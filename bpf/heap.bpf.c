@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/*
+ * Pairs each allocator call with its result. Stacks are taken at the return,
+ * where the registers are the caller's again and a failed call needs none.
+ */
+#include "vmlinux.h"
+
+#include "bpf/abi/call.h"
+#include "bpf/arch_x86_64.h"
+#include "bpf/ledger.h"
+#include "bpf/workers.h"
+
+#include <bpf/bpf_helpers.h>
+
+struct pending_call {
+    __u64 sp; /* at entry, so it points at the return address; 0 when nothing is pending */
+    __u64 return_address;
+    __u64 size;
+    __u64 out;
+    struct block_key old_key;
+    struct block old_block; /* taken from the ledger; its weight is 0 if there is none */
+    __u64 action;
+};
+
+/* In task storage, since uprobe programs can be preempted. */
+struct thread_state {
+    struct pending_call plain;
+    struct pending_call throwing;
+    __u64 last_freed;
+    struct stack_walk walk;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __type(key, int);
+    __type(value, struct thread_state);
+} threads SEC(".maps");
+
+static struct thread_state *thread_of(struct task_struct *task, struct worker_state *worker)
+{
+    struct thread_state *thread =
+        bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+    if (!thread)
+        worker_count(worker, COUNT_CALLS_UNREADABLE);
+    return thread;
+}
+
+/*
+ * Whether a C allocator call is still running further up this stack. A call
+ * whose return was never seen must not hide later ones, so this looks for the
+ * kernel's trampoline in place of its return address.
+ */
+static bool is_nested(const struct thread_state *thread, __u64 sp)
+{
+    __u64 return_address = 0;
+
+    if (sp > thread->plain.sp || !read_target_word(thread->plain.sp, &return_address))
+        return false;
+    return return_address == bpf_get_current_task_btf()->mm->uprobes_state.xol_area->vaddr;
+}
+
+static struct block_key heap_key(const struct worker_state *worker, __u64 address)
+{
+    return (struct block_key){.address = address, .space = worker->space, .domain = LEDGER_HEAP};
+}
+
+static void on_free(struct pt_regs *regs, struct worker_state *worker, struct thread_state *thread,
+                    __u64 address)
+{
+    struct block_key key = heap_key(worker, address);
+    struct block block = {};
+
+    /* A repeated address is one free seen twice, as when operator delete goes on to free. */
+    if (ledger_take(&key, &block))
+        ledger_release(&block);
+    else if (address != thread->last_freed && !is_nested(thread, regs_sp(regs)))
+        worker_count(worker, COUNT_UNKNOWN_FREES);
+    thread->last_freed = address;
+}
+
+static __u64 requested_size(const struct pt_regs *regs, struct call_shape shape)
+{
+    __u64 size = regs_argument(regs, shape.size_arg);
+    if (shape.count_arg == 0)
+        return size;
+
+    __u64 count = regs_argument(regs, shape.count_arg);
+    __u64 most = count ? ~0ULL / count : ~0ULL;
+    barrier_var(most); /* else the compiler wants a 128-bit product, which BPF lacks */
+    return size > most ? ~0ULL : size * count;
+}
+
+/* Settles a call that never reported back, as after a longjmp: its old block is presumed live. */
+static void abandon(struct worker_state *worker, struct pending_call *call)
+{
+    if (call->old_block.weight != 0 && call->old_key.space == worker->space)
+        ledger_put_back(worker, &call->old_key, &call->old_block);
+    call->old_block.weight = 0;
+}
+
+static __always_inline void on_allocate(struct pt_regs *regs, struct worker_state *worker,
+                                        struct pending_call *call, struct call_shape shape)
+{
+    abandon(worker, call);
+    call->sp = regs_sp(regs);
+    call->action = shape.action;
+    call->size = requested_size(regs, shape);
+    call->out = regs_argument(regs, shape.out_arg);
+    call->old_key = heap_key(worker, regs_argument(regs, shape.block_arg));
+    if (shape.action == CALL_ALLOCATE_OR_THROW)
+        read_target_word(call->sp, &call->return_address);
+
+    /* Now, not at the return: by then another thread may have been given the old address. */
+    if (call->old_key.address != 0 && !ledger_take(&call->old_key, &call->old_block))
+        call->old_block.weight = 0;
+}
+
+static __always_inline int on_entry(struct pt_regs *regs)
+{
+    struct call_shape shape = (union call_cookie){.bits = bpf_get_attach_cookie(regs)}.shape;
+    __u64 block = regs_argument(regs, shape.block_arg);
+    if (shape.action == CALL_FREE && block == 0)
+        return 0;
+
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct worker_state *worker = worker_of(task);
+    struct thread_state *thread = worker ? thread_of(task, worker) : NULL;
+    if (!thread)
+        return 0;
+
+    /*
+     * A throwing call hides nothing beneath it, since it may never return. If it
+     * does, its record replaces the one that an inner call made for the same block.
+     */
+    if (shape.action == CALL_FREE)
+        on_free(regs, worker, thread, block);
+    else if (is_nested(thread, regs_sp(regs)))
+        return 0;
+    else if (shape.action == CALL_ALLOCATE_OR_THROW)
+        on_allocate(regs, worker, &thread->throwing, shape);
+    else
+        on_allocate(regs, worker, &thread->plain, shape);
+    return 0;
+}
+
+/* The block that a finished call yields, or 0. */
+static __u64 resulting_block(struct worker_state *worker, const struct pending_call *call,
+                             __u64 result)
+{
+    __u64 address = 0;
+
+    if (call->action == CALL_RESIZE_IN_PLACE)
+        return result >= call->size ? call->old_key.address : 0;
+    if (call->out == 0)
+        return result;
+    if ((__u32)result == 0 && !read_target_word(call->out, &address))
+        worker_count(worker, COUNT_CALLS_UNREADABLE);
+    return address;
+}
+
+static void release_old_block(struct worker_state *worker, struct pending_call *call)
+{
+    if (call->old_block.weight != 0)
+        ledger_release(&call->old_block);
+    else if (call->old_key.address != 0)
+        worker_count(worker, COUNT_UNKNOWN_FREES);
+    call->old_block.weight = 0;
+}
+
+static __always_inline void finish(struct pt_regs *regs, struct worker_state *worker,
+                                   struct thread_state *thread, struct pending_call *call)
+{
+    struct block_key key = heap_key(worker, resulting_block(worker, call, regs_result(regs)));
+
+    thread->walk.cursor = (struct unwind_cursor){
+        .pc = call->return_address - 1, .sp = call->sp + RETURN_ADDRESS_SIZE, .fp = regs_fp(regs)};
+    call->sp = 0;
+
+    /* No block for no bytes is not a failure: that is how realloc(p, 0) frees. */
+    if (key.address == 0 && call->size != 0) {
+        if (call->action != CALL_RESIZE_IN_PLACE)
+            worker_count(worker, COUNT_FAILED_ALLOCATIONS);
+        abandon(worker, call);
+        return;
+    }
+    release_old_block(worker, call);
+    if (key.address != 0)
+        ledger_record(worker, &key, call->size, &thread->walk);
+}
+
+/* A `ret` can be shared with other functions, or belong to a call whose entry threw earlier. */
+static bool is_returning_here(const struct pending_call *call, __u64 sp)
+{
+    __u64 return_address = 0;
+
+    return call->sp == sp && read_target_word(sp, &return_address) &&
+           return_address == call->return_address;
+}
+
+static __always_inline int on_return(struct pt_regs *regs)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct worker_state *worker = worker_of(task);
+    struct thread_state *thread = worker ? thread_of(task, worker) : NULL;
+    if (!thread)
+        return 0;
+
+    if (bpf_get_attach_cookie(regs) == RETURN_BY_RET_INSTRUCTION) {
+        if (is_returning_here(&thread->throwing, regs_sp(regs)))
+            finish(regs, worker, thread, &thread->throwing);
+    } else if (thread->plain.sp + RETURN_ADDRESS_SIZE == regs_sp(regs)) {
+        thread->plain.return_address = regs_pc(regs);
+        finish(regs, worker, thread, &thread->plain);
+    }
+    return 0;
+}
+
+/* A program is loaded for one way of attaching, so each comes twice. */
+
+SEC("uprobe")
+int heap_entry_multi(struct pt_regs *regs)
+{
+    return on_entry(regs);
+}
+
+SEC("uprobe")
+int heap_return_multi(struct pt_regs *regs)
+{
+    return on_return(regs);
+}
+
+SEC("uprobe")
+int heap_entry_perf(struct pt_regs *regs)
+{
+    return on_entry(regs);
+}
+
+SEC("uprobe")
+int heap_return_perf(struct pt_regs *regs)
+{
+    return on_return(regs);
+}

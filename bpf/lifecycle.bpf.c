@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+/* Keeps the set of workers up to date through fork, exec and exit, and tells user space. */
+#include "vmlinux.h"
+
+#include "bpf/arch_x86_64.h"
+#include "bpf/code_tables.h"
+#include "bpf/workers.h"
+
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+char program_license[] SEC("license") = "Dual BSD/GPL";
+
+struct {
+    __uint(type, BPF_MAP_TYPE_RINGBUF);
+    __uint(max_entries, 4 << 20);
+} worker_events SEC(".maps");
+
+struct worker_globals worker_globals;
+
+static void announce(struct worker_event *event, struct task_struct *task,
+                     const struct worker_state *worker)
+{
+    event->pid = visible_pid(task);
+    event->time_ns = bpf_ktime_get_ns();
+    event->state = *worker;
+    bpf_probe_read_kernel_str(event->name, sizeof(event->name), task->comm);
+    if (bpf_ringbuf_output(&worker_events, event, sizeof(*event), 0) != 0)
+        __sync_fetch_and_add(&worker_globals.events_lost, 1);
+}
+
+static __u32 new_space(void)
+{
+    return __sync_fetch_and_add(&worker_globals.last_space, 1) + 1;
+}
+
+SEC("tp_btf/sched_process_fork")
+int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
+{
+    if (child->pid != child->tgid)
+        return 0;
+    const struct worker_state *parent_state = worker_of(parent);
+    if (!parent_state)
+        return 0;
+
+    struct worker_state state = {
+        .space = new_space(),
+        .code_epoch = parent_state->code_epoch,
+        .new_code_start = parent_state->new_code_start,
+        .new_code_end = parent_state->new_code_end,
+    };
+    __u32 pid = visible_pid(child);
+    if (bpf_map_update_elem(&workers, &pid, &state, BPF_NOEXIST) != 0) {
+        /* Unless user space has just found the child in /proc, the table is full. */
+        if (!bpf_map_lookup_elem(&workers, &pid))
+            __sync_fetch_and_add(&worker_globals.forks_lost, 1);
+        return 0;
+    }
+    struct worker_event event = {.kind = EVENT_FORK, .parent_pid = visible_pid(parent)};
+    announce(&event, child, &state);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
+{
+    struct worker_state *worker = worker_of(task);
+    if (!worker)
+        return 0;
+
+    worker->space = new_space();
+    worker->code_epoch++;
+    worker->leader_exited = false;
+    struct worker_event event = {
+        .kind = old_thread_id == task->pid ? EVENT_EXEC : EVENT_EXEC_FROM_THREAD,
+    };
+    announce(&event, task, worker);
+    return 0;
+}
+
+static void on_last_thread_exit(struct task_struct *task, const struct worker_state *worker)
+{
+    struct worker_state last = *worker;
+    __u32 pid = visible_pid(task);
+
+    /* Several threads can each find that none is left. The one that deletes reports. */
+    if (bpf_map_delete_elem(&workers, &pid) != 0)
+        return;
+    bool by_group = task->signal->flags & SIGNAL_GROUP_EXIT;
+    struct worker_event event = {
+        .kind = EVENT_EXIT,
+        .wait_status = by_group ? task->signal->group_exit_code : task->exit_code,
+    };
+    announce(&event, task, &last);
+}
+
+/* Probes hang on one thread, at first the leader, and must move when it exits alone. */
+static void on_early_thread_exit(struct task_struct *task, struct worker_state *worker)
+{
+    if (task->signal->flags & SIGNAL_GROUP_EXIT)
+        return;
+    if (task->pid == task->tgid)
+        worker->leader_exited = true;
+    if (!worker->leader_exited)
+        return;
+    struct worker_event event = {.kind = EVENT_THREAD_EXIT, .thread_id = visible_thread_id(task)};
+    announce(&event, task, worker);
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+    struct worker_state *worker = worker_of(task);
+    if (!worker)
+        return 0;
+
+    if (task->signal->live.counter == 0)
+        on_last_thread_exit(task, worker);
+    else
+        on_early_thread_exit(task, worker);
+    return 0;
+}
+
+/* New code may lie where the published layout shows an unloaded library: mark where not to trust
+ * it. */
+static void note_new_code(struct worker_state *worker, const struct layout_ref *layout, __u64 start,
+                          __u64 end)
+{
+    bool layout_is_current = layout && layout->code_epoch == worker->code_epoch;
+
+    if (layout_is_current || start < worker->new_code_start || worker->new_code_end == 0)
+        worker->new_code_start = start;
+    if (layout_is_current || end > worker->new_code_end)
+        worker->new_code_end = end;
+    __sync_fetch_and_add(&worker->code_epoch, 1);
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
+{
+    if (regs_syscall_number(regs) != SYSCALL_MMAP || !(regs_argument(regs, 3) & PROT_EXEC) ||
+        (__u64)result >= (__u64)-MAX_ERRNO)
+        return 0;
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct worker_state *worker = worker_of(task);
+    if (!worker)
+        return 0;
+
+    /* A JIT compiler maps code all the time, and it matters only if that replaces a file's. */
+    const struct layout_ref *layout = bpf_map_lookup_elem(&layouts, &worker->space);
+    __u64 end = result + regs_argument(regs, 2);
+    if ((regs_mmap_flags(regs) & MAP_ANONYMOUS) && !layout_find_region(layout, result, end))
+        return 0;
+
+    note_new_code(worker, layout, result, end);
+    struct worker_event event = {.kind = EVENT_CODE_MAPPED};
+    announce(&event, task, worker);
+    return 0;
+}

@@ -1,0 +1,91 @@
+/*
+ * The kernel types that the BPF programs read, cut down to the fields in use.
+ * CO-RE takes every offset from the running kernel's BTF, so only names and
+ * types matter here. To read another field, add it to its struct.
+ */
+#ifndef __VMLINUX_H__
+#define __VMLINUX_H__
+
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct pt_regs {
+    unsigned long bp;
+    unsigned long r10;
+    unsigned long r9;
+    unsigned long r8;
+    unsigned long ax;
+    unsigned long cx;
+    unsigned long dx;
+    unsigned long si;
+    unsigned long di;
+    unsigned long orig_ax;
+    unsigned long ip;
+    unsigned long sp;
+};
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+struct ns_common {
+    unsigned int inum;
+};
+
+struct pid_namespace {
+    struct ns_common ns;
+};
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[1];
+};
+
+struct signal_struct {
+    atomic_t live;
+    int group_exit_code;
+    unsigned int flags;
+};
+
+struct xol_area {
+    unsigned long vaddr;
+};
+
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+
+struct mm_struct {
+    unsigned long start_stack;
+    struct uprobes_state uprobes_state;
+};
+
+struct task_struct {
+    struct mm_struct *mm;
+    int exit_code;
+    int pid;
+    int tgid;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    char comm[16];
+    struct signal_struct *signal;
+};
+
+#pragma clang attribute pop
+
+/* Macros leave no trace in BTF. */
+#define SIGNAL_GROUP_EXIT 0x4
+#define PROT_EXEC 0x4
+#define MAP_ANONYMOUS 0x20
+#define MAX_ERRNO 4095
+#define MAX_PID_NS_LEVEL 32
+
+#endif
