@@ -1,0 +1,56 @@
+#include "user/base/alloc.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *checked(void *block)
+{
+    if (block)
+        return block;
+    fputs("memwatch: out of memory; raise its limit, or lower --max-stacks\n", stderr);
+    _exit(EXIT_FAILURE);
+}
+
+void *must_calloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size));
+}
+
+void *must_realloc(void *block, size_t count, size_t size)
+{
+    return checked(reallocarray(block, count ? count : 1, size));
+}
+
+char *must_format(const char *format, ...)
+{
+    char *text = NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text);
+}
+
+char *must_strdup(const char *text)
+{
+    return text ? checked(strdup(text)) : NULL;
+}
+
+void free_pointee(void *pointer_to_block)
+{
+    free(*(void **)pointer_to_block);
+}
+
+void close_pointee(const int *fd)
+{
+    int cause = errno; /* the scope may be ending because of it */
+
+    if (*fd >= 0)
+        close(*fd);
+    errno = cause;
+}

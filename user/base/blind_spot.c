@@ -1,0 +1,120 @@
+#include "user/base/blind_spot.h"
+
+#include "user/base/units.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    const char *counted; /* what the count counts; NULL if it is not worth showing */
+    const char *cause;
+    const char *remedy;
+} KINDS[BLIND_KINDS] = {
+    [BLIND_NO_ALLOCATOR] = {"no-allocator", NULL,
+                            "No known allocator was found, so only resident memory is shown",
+                            "if the program is static and stripped, run a build with symbols"},
+    [BLIND_HIDDEN_ALLOCATOR] = {"hidden-allocator", NULL,
+                                "An allocator without symbols is built in, and is not traced",
+                                "run a build with symbols, or install its debug file"},
+    [BLIND_PROBE_FAILED] = {"probe-failed", NULL,
+                            "Probes could not be attached, so allocations are missing", NULL},
+    [BLIND_UNREADABLE_FILE] = {"unreadable-file", NULL,
+                               "A mapped file could not be used, so stacks through it are cut or "
+                               "unnamed and an allocator in it is not traced",
+                               "check it with `readelf -a`, and reinstall or rebuild it"},
+    [BLIND_BLOCKS_LOST] = {"block-table-full", "blocks", "There was no room to record some blocks",
+                           "raise --max-blocks"},
+    [BLIND_BLOCKS_SAMPLED] = {"blocks-sampled", "blocks passed over",
+                              "Small blocks were sampled for lack of room, so their totals are "
+                              "estimates",
+                              "raise --max-blocks"},
+    [BLIND_STACKS_LOST] = {"stack-table-full", "blocks",
+                           "Some blocks are counted without their stack, for lack of room",
+                           "raise --max-stacks"},
+    [BLIND_EVENTS_LOST] = {"events-lost", "events",
+                           "memwatch fell behind the workers' forks and exits, so short-lived "
+                           "ones may be missing",
+                           NULL},
+    [BLIND_WORKER_TABLE_FULL] = {"worker-table-full", "processes",
+                                 "Some processes are not watched, since there were too many",
+                                 "watch a smaller part of the tree"},
+    [BLIND_CALLS_UNREADABLE] = {"calls-unreadable", "calls",
+                                "The kernel could not follow some allocator calls", NULL},
+    [BLIND_PROBE_GAP] = {"probe-gap", "times",
+                         "Probes had to move to another thread, and blocks freed meanwhile may "
+                         "still be shown",
+                         NULL},
+    [BLIND_WORKER_MISSED] = {"worker-missed", "workers",
+                             "Some workers exited before probes could be attached", NULL},
+    [BLIND_WORKERS_FORGOTTEN] = {"workers-forgotten", "workers",
+                                 "The smallest exited workers were left out to bound memory", NULL},
+    [BLIND_INCOMPLETE_STACKS] = {"incomplete-stacks", "live blocks",
+                                 "Some stacks are cut short; each says why", NULL},
+    [BLIND_UNKNOWN_FREES] = {"unknown-frees", "frees",
+                             "Blocks that were never seen allocated were freed, so a cache that "
+                             "only turns over can seem to grow",
+                             NULL},
+    [BLIND_ATTACH_GAP] = {"attach-gap", "gaps",
+                          "Allocations between a fork or an allocator's loading and the attaching "
+                          "of probes are missing",
+                          NULL},
+    [BLIND_LATE_ATTACH] = {"late-attach", NULL,
+                           "Blocks allocated before memwatch attached are not shown",
+                           "`memwatch run` sees them all"},
+};
+
+static bool same_detail(const char *left, const char *right)
+{
+    return left && right ? strcmp(left, right) == 0 : left == right;
+}
+
+void blind_spots_add(blind_spot_list *spots, enum blind_kind kind, uint64_t count,
+                     const char *detail)
+{
+    if (count == 0)
+        return;
+    vec_for_each (spot, spots) {
+        if (spot->kind == kind && same_detail(spot->detail, detail)) {
+            spot->count += count;
+            return;
+        }
+    }
+    vec_push(spots, (struct blind_spot){kind, count, must_strdup(detail)});
+}
+
+void blind_spots_add_all(blind_spot_list *spots, const blind_spot_list *more)
+{
+    vec_for_each (spot, more)
+        blind_spots_add(spots, spot->kind, spot->count, spot->detail);
+}
+
+void blind_spots_free(blind_spot_list *spots)
+{
+    vec_for_each (spot, spots)
+        free(spot->detail);
+    vec_free(spots);
+}
+
+const char *blind_kind_name(enum blind_kind kind)
+{
+    return KINDS[kind].name;
+}
+
+bool blind_kind_is_grave(enum blind_kind kind)
+{
+    return kind <= BLIND_WORKER_TABLE_FULL;
+}
+
+char *blind_spot_summary(const struct blind_spot *spot)
+{
+    const char *counted = KINDS[spot->kind].counted;
+    const char *remedy = KINDS[spot->kind].remedy;
+    const char *detail = spot->detail ? spot->detail : "";
+    AUTO_FREE char *aside = counted
+                                ? must_format("%s: %s%s%s", counted, format_count(spot->count).text,
+                                              *detail ? ", " : "", detail)
+                                : must_strdup(detail);
+
+    return must_format("%s%s%s%s%s%s.", KINDS[spot->kind].cause, *aside ? " (" : "", aside,
+                       *aside ? ")" : "", remedy ? "; " : "", remedy ? remedy : "");
+}

@@ -1,0 +1,68 @@
+/* One look at the workers: the plain data that the tracer produces and the model takes in. */
+#pragma once
+
+#include "user/base/blind_spot.h"
+#include "user/base/stack.h"
+
+#include <sys/types.h>
+
+enum domain {
+    DOMAIN_HEAP,
+};
+
+enum exit_reason {
+    STILL_RUNNING,
+    EXITED,
+    KILLED_BY_SIGNAL,
+    ENDED_UNSEEN, /* its exit event was lost */
+};
+
+struct worker_exit {
+    enum exit_reason reason;
+    int code; /* the status, or the signal's number */
+};
+
+/* All that is known of a worker but its sites. */
+struct worker_facts {
+    uint64_t id; /* unlike the PID, never reused */
+    pid_t pid;
+    pid_t ppid;
+    char *command;
+    char *allocators; /* those that are probed, separated by spaces */
+    struct worker_exit exit;
+    uint32_t space; /* changes when an exec replaces all its memory */
+    double since;   /* when this address space came under watch */
+    bool seen_from_start;
+    uint64_t rss_bytes;
+    uint64_t private_bytes;
+    uint64_t failed_allocations;
+    blind_spot_list blind_spots;
+};
+
+struct site_reading {
+    struct stack *stack;
+    enum domain domain;
+    bool estimated;
+    int64_t live_bytes;
+    int64_t live_count;
+};
+
+typedef VEC(struct site_reading) site_reading_list;
+
+struct worker_reading {
+    struct worker_facts facts;
+    site_reading_list sites; /* one stack can appear twice; the parts then add up */
+};
+
+/* An exited worker is in one observation, as it was at its exit, and in no later one. */
+struct observation {
+    double time;
+    VEC(struct worker_reading) workers;
+    blind_spot_list blind_spots; /* that belong to no one worker; counted since the start */
+};
+
+const char *domain_name(enum domain domain);
+
+void worker_facts_copy(struct worker_facts *copy, const struct worker_facts *facts);
+void worker_facts_free(struct worker_facts *facts);
+void observation_free(struct observation *observation);

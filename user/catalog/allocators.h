@@ -1,0 +1,37 @@
+/* The allocators that memwatch knows, as data. A new one is a new row in allocators.c. */
+#pragma once
+
+#include "bpf/abi/call.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct allocator_function {
+    const char *name;
+    struct call_shape shape;
+};
+
+#define MAX_FUNCTION_FAMILIES 4
+
+struct allocator {
+    const char *name;
+
+    /* A file holds this allocator if it defines this function. */
+    const char *marker;
+
+    /* The marker may come after a prefix that ends in "_", which the allocator's other functions
+     * then share. */
+    bool takes_prefix;
+
+    /* A match only if the marker is exported and no other row matches the file. */
+    bool is_fallback;
+
+    /* Text that gives the allocator away in a file without symbols; may be NULL. */
+    const char *fingerprint;
+
+    /* Each ends with a nameless row. Names are tried with the prefix and without. */
+    const struct allocator_function *families[MAX_FUNCTION_FAMILIES];
+};
+
+/* Ends with a nameless row. */
+extern const struct allocator ALLOCATORS[];

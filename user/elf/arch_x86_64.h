@@ -1,0 +1,7 @@
+/* How ELF files name x86-64. */
+#pragma once
+
+#include <elf.h>
+
+#define ARCH_NAME "x86-64"
+#define ARCH_ELF_MACHINE EM_X86_64

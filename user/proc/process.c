@@ -1,0 +1,220 @@
+#include "user/proc/process.h"
+
+#include "user/base/units.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* From the kernel: task flags, and the fixed inode of the initial PID namespace. */
+enum { PF_EXITING = 0x4, PF_KTHREAD = 0x200000 };
+static const ino_t INITIAL_PID_NAMESPACE = 0xeffffffc;
+
+enum { STAT_PPID_FIELD = 4, STAT_FLAGS_FIELD = 9 };
+
+struct proc_text {
+    char text[4096];
+    size_t length;
+};
+
+/* Reads as much of a file as fits. An empty file counts as a failure. */
+static bool read_entry(pid_t thread, const char *name, struct proc_text *entry)
+{
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/%d/%s", thread, name);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, entry->text, sizeof(entry->text) - 1);
+    if (length <= 0)
+        return false;
+    entry->length = (size_t)length;
+    entry->text[length] = '\0';
+    return true;
+}
+
+/* The number after "\nLabel:", or 0. The kernel escapes line breaks in a process's name. */
+static uint64_t labelled_number(const struct proc_text *entry, const char *label)
+{
+    const char *found = strstr(entry->text, label);
+
+    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
+}
+
+/* Fields count from 1, as in proc(5). The second is the name, which can hold any character. */
+static uint64_t stat_field(const struct proc_text *stat, int field)
+{
+    const char *cursor = strrchr(stat->text, ')');
+
+    for (int passed = 2; cursor && passed < field; passed++)
+        cursor = strchr(cursor + 1, ' ');
+    return cursor ? strtoull(cursor, NULL, 10) : 0;
+}
+
+bool process_read_status(pid_t thread, struct process_status *status)
+{
+    struct proc_text stat;
+    struct proc_text labelled;
+
+    if (!read_entry(thread, "stat", &stat) || !read_entry(thread, "status", &labelled))
+        return false;
+    uint64_t flags = stat_field(&stat, STAT_FLAGS_FIELD);
+    *status = (struct process_status){
+        .pid = (pid_t)labelled_number(&labelled, "\nTgid:"),
+        .ppid = (pid_t)stat_field(&stat, STAT_PPID_FIELD),
+        .is_kernel_thread = flags & PF_KTHREAD,
+        .is_exiting = flags & PF_EXITING,
+        /* A very long list of groups pushes the line out of view; then assume the worst. */
+        .has_seccomp = labelled_number(&labelled, "\nSeccomp:") != 0 ||
+                       labelled.length == sizeof(labelled.text) - 1,
+    };
+    return true;
+}
+
+bool process_check_watchable(pid_t pid, struct error *error)
+{
+    struct process_status status;
+
+    if (!process_read_status(pid, &status))
+        return error_set(error, "no process has PID %d; find the right one with `pgrep -af NAME`",
+                         pid);
+    if (status.pid == getpid())
+        return error_set(error, "PID %d is memwatch itself; give the PID of the job to watch", pid);
+    if (status.pid != pid)
+        return error_set(error, "%d is a thread of process %d; use -p %d", pid, status.pid,
+                         status.pid);
+    if (status.is_kernel_thread)
+        return error_set(
+            error, "PID %d is a kernel thread, which has no heap; give the PID of a program", pid);
+    if (process_find_live_thread(pid) == 0)
+        return error_set(error,
+                         "PID %d is a zombie: it has exited and its memory is gone; watch its "
+                         "parent with -p %d, or start it again under `memwatch run`",
+                         pid, status.ppid);
+    return true;
+}
+
+static void list_numbered_entries(const char *path, pid_list *ids)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return;
+
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        uint64_t id;
+        if (parse_count(entry->d_name, INT_MAX, &id))
+            vec_push(ids, (pid_t)id);
+    }
+    closedir(directory);
+}
+
+static bool thread_is_live(pid_t thread)
+{
+    struct proc_text stat;
+
+    return read_entry(thread, "stat", &stat) && !(stat_field(&stat, STAT_FLAGS_FIELD) & PF_EXITING);
+}
+
+pid_t process_find_live_thread(pid_t pid)
+{
+    if (thread_is_live(pid))
+        return pid;
+
+    char path[64];
+    pid_list threads = {0};
+    pid_t found = 0;
+
+    snprintf(path, sizeof(path), "/proc/%d/task", pid);
+    list_numbered_entries(path, &threads);
+    /* Threads are listed by age, and the oldest is the likeliest to stay. */
+    for (size_t i = 0; i < threads.count && found == 0; i++)
+        found = thread_is_live(threads.items[i]) ? threads.items[i] : 0;
+    vec_free(&threads);
+    return found;
+}
+
+char *process_read_command(pid_t thread)
+{
+    struct proc_text arguments;
+
+    if (!read_entry(thread, "cmdline", &arguments))
+        return NULL;
+    while (arguments.length > 0 && arguments.text[arguments.length - 1] == '\0')
+        arguments.length--;
+    for (size_t i = 0; i < arguments.length; i++) {
+        if (arguments.text[i] == '\0')
+            arguments.text[i] = ' ';
+    }
+    return arguments.length > 0 ? must_strdup(arguments.text) : NULL;
+}
+
+bool process_read_rss(pid_t thread, uint64_t *bytes)
+{
+    struct proc_text statm;
+    char *after_size;
+
+    /* A process that is exiting has given up its memory, and shows a size of 0. */
+    if (!read_entry(thread, "statm", &statm) || strtoull(statm.text, &after_size, 10) == 0)
+        return false;
+    *bytes = strtoull(after_size, NULL, 10) * (uint64_t)getpagesize();
+    return true;
+}
+
+bool process_read_private(pid_t thread, uint64_t *bytes)
+{
+    struct proc_text rollup;
+
+    if (!read_entry(thread, "smaps_rollup", &rollup))
+        return false;
+    *bytes = 1024 * (labelled_number(&rollup, "\nPrivate_Clean:") +
+                     labelled_number(&rollup, "\nPrivate_Dirty:"));
+    return true;
+}
+
+static bool pid_list_contains(const pid_list *list, pid_t pid)
+{
+    vec_for_each (listed, list) {
+        if (*listed == pid)
+            return true;
+    }
+    return false;
+}
+
+void process_list_children(const pid_list *parents, pid_list *children)
+{
+    pid_list all = {0};
+
+    /* Not /proc/PID/task/TID/children: that is optional, and skips entries when others exit. */
+    list_numbered_entries("/proc", &all);
+    vec_for_each (pid, &all) {
+        struct proc_text stat;
+        if (read_entry(*pid, "stat", &stat) &&
+            pid_list_contains(parents, (pid_t)stat_field(&stat, STAT_PPID_FIELD)))
+            vec_push(children, *pid);
+    }
+    vec_free(&all);
+}
+
+uint32_t process_own_pid_namespace(void)
+{
+    struct stat namespace;
+
+    if (stat("/proc/self/ns/pid", &namespace) != 0 || namespace.st_ino == INITIAL_PID_NAMESPACE)
+        return 0;
+    return (uint32_t) namespace.st_ino;
+}
+
+bool process_check_procfs(struct error *error)
+{
+    char target[16] = "";
+    uint64_t shown = 0;
+
+    if (readlink("/proc/self", target, sizeof(target) - 1) > 0 &&
+        parse_count(target, INT_MAX, &shown) && (pid_t)shown == getpid())
+        return true;
+    return error_set(error, "/proc is missing or belongs to another PID namespace; mount it with "
+                            "`mount -t proc proc /proc`");
+}

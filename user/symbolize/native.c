@@ -1,0 +1,127 @@
+#include "user/symbolize/native.h"
+
+#include "user/base/hash.h"
+#include "user/base/text.h"
+#include "user/symbolize/source_index.h"
+#include "user/symbolize/symbol_index.h"
+
+#include <libiberty/demangle.h>
+
+struct named_address {
+    uint64_t address;
+    frame_list frames;
+    UT_hash_handle hh;
+};
+
+struct native_symbolizer {
+    const char *module;
+    int fd;
+    struct debug_files debug;
+
+    bool is_loaded;
+    struct symbol_index symbols;
+    struct source_index *sources;
+    struct named_address *named;
+};
+
+struct native_symbolizer *native_symbolizer_create(const char *module, int fd,
+                                                   struct debug_files debug)
+{
+    struct native_symbolizer *symbolizer = must_calloc(1, sizeof(*symbolizer));
+
+    *symbolizer = (struct native_symbolizer){.module = module, .fd = fd, .debug = debug};
+    return symbolizer;
+}
+
+static void named_address_destroy(struct named_address *named)
+{
+    vec_for_each (frame, &named->frames)
+        frame_release(*frame);
+    vec_free(&named->frames);
+    free(named);
+}
+
+void native_symbolizer_destroy(struct native_symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    hash_destroy(symbolizer->named, named_address_destroy);
+    symbol_index_free(&symbolizer->symbols);
+    source_index_destroy(symbolizer->sources);
+    free(symbolizer);
+}
+
+static void load(struct native_symbolizer *symbolizer)
+{
+    int separate = symbolizer->debug.separate;
+
+    symbol_index_add_file(&symbolizer->symbols, symbolizer->fd);
+    symbol_index_add_file(&symbolizer->symbols, separate);
+    symbolizer->sources =
+        source_index_create(separate >= 0 ? separate : symbolizer->fd, symbolizer->debug.shared);
+    symbolizer->is_loaded = true;
+}
+
+/* C++ and Rust. Other names are copied, less suffixes like ".cold" that mark a compiler's clones.
+ */
+static char *readable_name(const char *name)
+{
+    if (!name)
+        return NULL;
+
+    size_t length = name[0] == '.' || strchr(name, '$') ? strlen(name) : strcspn(name, ".");
+    bool is_clone = strstr(name, ".cold") || strstr(name, ".part.") || strstr(name, ".isra.") ||
+                    strstr(name, ".constprop.") || strstr(name, ".lto_priv.") ||
+                    strstr(name, ".llvm.");
+    char *original = is_clone ? must_format("%.*s", (int)length, name) : must_strdup(name);
+    char *demangled = cplus_demangle(original, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+    if (!demangled)
+        return original;
+    free(original);
+    return demangled;
+}
+
+static void name_address(struct native_symbolizer *symbolizer, struct named_address *named)
+{
+    AUTO_FREE char *symbol = symbol_index_find(&symbolizer->symbols, named->address);
+    source_place_list places = {0};
+
+    if (symbolizer->sources)
+        source_index_find(symbolizer->sources, named->address, &places);
+    if (places.count == 0)
+        vec_push(&places, (struct source_place){0});
+    /* DWARF gives a static C++ function no more than its bare name; the symbol has it all. */
+    if (symbol)
+        vec_last(&places)->function = symbol;
+
+    vec_for_each (place, &places) {
+        AUTO_FREE char *function = readable_name(place->function);
+        struct frame frame = {
+            .function = function,
+            .file = place->file,
+            .line = place->file && place->line > 0 ? place->line : 0,
+            .module = symbolizer->module,
+            .address = named->address,
+            .inlined = place != vec_last(&places),
+        };
+        vec_push(&named->frames, frame_create(&frame));
+    }
+    vec_free(&places);
+}
+
+void native_symbolizer_name(struct native_symbolizer *symbolizer, uint64_t address,
+                            frame_list *frames)
+{
+    struct named_address *named = hash_find(symbolizer->named, address);
+
+    if (!named) {
+        if (!symbolizer->is_loaded)
+            load(symbolizer);
+        named = must_calloc(1, sizeof(*named));
+        named->address = address;
+        name_address(symbolizer, named);
+        hash_add(symbolizer->named, address, named);
+    }
+    vec_for_each (frame, &named->frames)
+        vec_push(frames, *frame);
+}
