@@ -1,0 +1,133 @@
+#include "user/trace/allocator_match.h"
+
+#include "user/base/text.h"
+#include "user/elf/elf_file.h"
+#include "user/elf/symbols.h"
+
+#include <string.h>
+
+enum { MOST_MARKERS = 16 };
+
+struct marker {
+    const struct allocator *allocator;
+    const char *prefix; /* not terminated */
+    size_t prefix_length;
+};
+
+struct matching {
+    VEC(struct marker) markers;
+    const struct allocator *fallback;
+    struct allocator_match *match;
+};
+
+static bool is_marker(const struct allocator *allocator, const char *name, size_t length,
+                      size_t *prefix_length)
+{
+    size_t marker_length = strlen(allocator->marker);
+
+    if (length < marker_length || strcmp(name + length - marker_length, allocator->marker) != 0)
+        return false;
+    *prefix_length = length - marker_length;
+    return *prefix_length == 0 || (allocator->takes_prefix && name[*prefix_length - 1] == '_');
+}
+
+static void note_marker(const struct elf_symbol *symbol, void *context)
+{
+    struct matching *matching = context;
+    size_t length = strlen(symbol->name);
+    size_t prefix_length;
+
+    for (const struct allocator *allocator = ALLOCATORS; allocator->name; allocator++) {
+        if (!is_marker(allocator, symbol->name, length, &prefix_length))
+            continue;
+        if (allocator->is_fallback && symbol->is_exported)
+            matching->fallback = allocator;
+        if (!allocator->is_fallback && matching->markers.count < MOST_MARKERS)
+            vec_push(&matching->markers, (struct marker){allocator, symbol->name, prefix_length});
+    }
+}
+
+static const struct allocator_function *find_function(const struct allocator *allocator,
+                                                      const char *name)
+{
+    for (size_t i = 0; i < MAX_FUNCTION_FAMILIES && allocator->families[i]; i++) {
+        for (const struct allocator_function *row = allocator->families[i]; row->name; row++) {
+            if (row->name[0] == name[0] && strcmp(row->name, name) == 0)
+                return row;
+        }
+    }
+    return NULL;
+}
+
+static void add_allocator(struct allocator_match *match, const struct allocator *allocator)
+{
+    vec_for_each (known, &match->allocators) {
+        if (strcmp((*known)->name, allocator->name) == 0)
+            return;
+    }
+    vec_push(&match->allocators, allocator);
+}
+
+static void add_function(struct allocator_match *match, const struct elf_symbol *symbol,
+                         struct call_shape shape)
+{
+    vec_for_each (known, &match->functions) {
+        if (known->address != symbol->address)
+            continue;
+        /* If malloc and operator new are one function, it must be treated as able to throw. */
+        if (shape.action == CALL_ALLOCATE_OR_THROW)
+            known->shape = shape;
+        return;
+    }
+    vec_push(&match->functions, (struct matched_function){symbol->address, symbol->size, shape});
+}
+
+static void note_function(const struct elf_symbol *symbol, void *context)
+{
+    struct matching *matching = context;
+
+    vec_for_each (marker, &matching->markers) {
+        const struct allocator_function *row = find_function(marker->allocator, symbol->name);
+
+        if (!row && strncmp(symbol->name, marker->prefix, marker->prefix_length) == 0)
+            row = find_function(marker->allocator, symbol->name + marker->prefix_length);
+        if (row) {
+            add_allocator(matching->match, marker->allocator);
+            add_function(matching->match, symbol, row->shape);
+        }
+    }
+}
+
+void allocator_match_find(struct allocator_match *match, Elf *elf, Elf *debug)
+{
+    struct matching matching = {.match = match};
+
+    elf_visit_functions(elf, note_marker, &matching);
+    elf_visit_functions(debug, note_marker, &matching);
+    if (matching.markers.count == 0 && matching.fallback)
+        vec_push(&matching.markers, (struct marker){matching.fallback, "", 0});
+    if (matching.markers.count > 0) {
+        elf_visit_functions(elf, note_function, &matching);
+        elf_visit_functions(debug, note_function, &matching);
+    }
+    vec_free(&matching.markers);
+}
+
+void allocator_match_free(struct allocator_match *match)
+{
+    vec_free(&match->allocators);
+    vec_free(&match->functions);
+}
+
+const char *allocator_match_hidden(const struct allocator_match *match, Elf *elf)
+{
+    GElf_Shdr header;
+
+    if (match->allocators.count > 0 || elf_file_find_section(elf, ".symtab", &header))
+        return NULL;
+    for (const struct allocator *allocator = ALLOCATORS; allocator->name; allocator++) {
+        if (allocator->fingerprint && elf_file_contains_text(elf, allocator->fingerprint))
+            return allocator->name;
+    }
+    return NULL;
+}

@@ -1,0 +1,83 @@
+#include "user/trace/coverage.h"
+
+#include "user/base/clock.h"
+
+/* Just after an exec there is no allocator yet, since the loader has still to map the C library. */
+static const double LOADING_SECONDS = 0.5;
+
+static const struct {
+    enum worker_counter counter;
+    enum blind_kind kind;
+} COUNTED_SPOTS[] = {
+    {COUNT_UNKNOWN_FREES, BLIND_UNKNOWN_FREES},       {COUNT_BLOCKS_SKIPPED, BLIND_BLOCKS_SAMPLED},
+    {COUNT_BLOCKS_LOST, BLIND_BLOCKS_LOST},           {COUNT_STACKS_LOST, BLIND_STACKS_LOST},
+    {COUNT_CALLS_UNREADABLE, BLIND_CALLS_UNREADABLE},
+};
+
+static void add_file_spot(struct worker_facts *facts, enum blind_kind kind,
+                          const struct module *module, const char *what)
+{
+    AUTO_FREE char *detail = what ? must_format("%s: %s", module->name, what) : NULL;
+
+    blind_spots_add(&facts->blind_spots, kind, detail != NULL, detail);
+}
+
+static void add_allocator_name(struct worker_facts *facts, const char *name)
+{
+    AUTO_FREE char *earlier = facts->allocators;
+
+    if (earlier && strstr(earlier, name))
+        facts->allocators = must_strdup(earlier);
+    else
+        facts->allocators = earlier ? must_format("%s %s", earlier, name) : must_strdup(name);
+}
+
+static void describe_module(const struct module *module, struct worker_facts *facts)
+{
+    vec_for_each (name, &module->plan.allocators)
+        add_allocator_name(facts, *name);
+    add_file_spot(facts, BLIND_UNREADABLE_FILE, module, module_problem(module));
+    add_file_spot(facts, BLIND_HIDDEN_ALLOCATOR, module, module->plan.hidden_allocator);
+    if (module->plan.may_miss_returns)
+        add_file_spot(facts, BLIND_PROBE_FAILED, module, "part of operator new can't be decoded");
+}
+
+static bool was_probed(const struct worker *worker)
+{
+    vec_for_each (attachment, &worker->attachments) {
+        if (attachment->links.count > 0)
+            return true;
+    }
+    return false;
+}
+
+static void describe_absence(const struct worker *worker, struct worker_facts *facts)
+{
+    bool has_exited = facts->exit.reason != STILL_RUNNING;
+    bool has_loaded =
+        has_exited || !facts->seen_from_start || clock_now() - facts->since > LOADING_SECONDS;
+    bool knows_all_code =
+        worker->layout && worker->layout->ref.code_epoch == worker->state.code_epoch;
+
+    if (!facts->allocators && knows_all_code && has_loaded)
+        blind_spots_add(&facts->blind_spots, BLIND_NO_ALLOCATOR, 1, NULL);
+    else if (has_exited && !was_probed(worker))
+        blind_spots_add(&facts->blind_spots, BLIND_WORKER_MISSED, 1, NULL);
+    if (!facts->seen_from_start)
+        blind_spots_add(&facts->blind_spots, BLIND_LATE_ATTACH, 1, NULL);
+}
+
+void coverage_describe(const struct worker *worker, struct worker_facts *facts)
+{
+    worker_facts_copy(facts, &worker->facts);
+    facts->failed_allocations = worker->state.counters[COUNT_FAILED_ALLOCATIONS];
+    for (size_t i = 0; i < ARRAY_SIZE(COUNTED_SPOTS); i++)
+        blind_spots_add(&facts->blind_spots, COUNTED_SPOTS[i].kind,
+                        worker->state.counters[COUNTED_SPOTS[i].counter], NULL);
+    if (worker->layout) {
+        blind_spots_add_all(&facts->blind_spots, &worker->layout->problems);
+        vec_for_each (module, &worker->layout->modules)
+            describe_module(*module, facts);
+    }
+    describe_absence(worker, facts);
+}

@@ -1,0 +1,7 @@
+/* Says how well a worker is being seen. */
+#pragma once
+
+#include "user/trace/worker.h"
+
+/* Copies the worker's facts, and adds its allocators and all its blind spots as they stand. */
+void coverage_describe(const struct worker *worker, struct worker_facts *facts);

@@ -1,0 +1,47 @@
+/* Loads the BPF programs, and knows what this kernel can do. */
+#pragma once
+
+#include "bpf/abi/ledger.h"
+#include "bpf/abi/worker.h"
+#include "user/base/error.h"
+
+#include <stdint.h>
+
+struct kernel_sizes {
+    uint32_t first_block_table;
+    uint32_t site_slots;
+};
+
+struct uprobe_programs {
+    int entry;
+    int result;
+};
+
+/* Descriptors and shared memory, so that the rest of the tracer needn't know the skeleton. */
+struct kernel {
+    struct memwatch_bpf *skeleton;
+    struct {
+        int workers, worker_events;
+        int layouts, regions, unwind_tables, unwind_pages;
+        int blocks, overflow_blocks, site_slots, site_totals, free_slots, new_sites;
+    } maps;
+    struct worker_globals *worker_globals;
+    struct ledger_globals *ledger_globals;
+
+    struct uprobe_programs perf;
+    struct uprobe_programs multi;
+    bool has_multi;
+    bool return_probes_break_seccomp;
+};
+
+/* Also attaches the tracepoints, which ignore every process until it is put in `workers`. */
+bool kernel_load(struct kernel *kernel, struct kernel_sizes sizes, struct error *error);
+
+/* Takes a zeroed struct, too. */
+void kernel_unload(struct kernel *kernel);
+
+/* Adds to a map that grows on demand, which can fail for a moment while the kernel refills. */
+bool kernel_map_put(int map, const void *key, const void *value);
+
+/* Whether, in this kernel release, a seccomp filter can kill a process at a return probe. */
+bool kernel_release_breaks_seccomp(const char *release);

@@ -1,0 +1,137 @@
+#include "user/trace/layout.h"
+
+#include "user/base/clock.h"
+#include "user/base/text.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+/* The loader reshapes a library's mapping just after making it, which can foil one reading. */
+enum { READ_ATTEMPTS = 4 };
+
+static const double GRACE_SECONDS = 0.5;
+
+static void note_problem(struct layout *layout, const struct code_mapping *mapping, int cause)
+{
+    AUTO_FREE char *detail = must_format("%s: %s", path_basename(mapping->path), strerror(cause));
+
+    blind_spots_add(&layout->problems, BLIND_UNREADABLE_FILE, 1, detail);
+}
+
+static void add_region(struct layouts *layouts, struct layout *layout,
+                       const struct code_mapping *mapping, const struct module *module)
+{
+    uint64_t address;
+    if (!elf_segments_address(&module->segments, mapping->file_offset,
+                              mapping->end - mapping->start, &address))
+        return;
+
+    struct list_key key = {layout->ref.id, layout->ref.region_count};
+    struct code_region region = {
+        .start = mapping->start,
+        .end = mapping->end,
+        .bias = mapping->start - address,
+        .module = module->original->id,
+    };
+    if (kernel_map_put(layouts->kernel->maps.regions, &key, &region))
+        layout->ref.region_count++;
+    else
+        note_problem(layout, mapping, errno);
+}
+
+/* False if a mapping changed while it was being read. */
+static bool add_mappings(struct layouts *layouts, struct layout *layout, pid_t thread,
+                         const code_mapping_list *mappings)
+{
+    bool is_steady = true;
+
+    vec_for_each (mapping, mappings) {
+        struct module *module = modules_acquire(layouts->modules, thread, mapping);
+
+        if (module) {
+            vec_push(&layout->modules, module);
+            add_region(layouts, layout, mapping, module);
+        } else if (errno == ENOENT || errno == ESRCH) {
+            is_steady = false;
+        } else if (errno != EINVAL) { /* a device, which holds no symbols */
+            note_problem(layout, mapping, errno);
+        }
+    }
+    return is_steady;
+}
+
+struct layout *layouts_read(struct layouts *layouts, pid_t thread, uint32_t code_epoch)
+{
+    struct layout *layout = NULL;
+    bool is_steady = false;
+
+    for (int attempt = 0; attempt < READ_ATTEMPTS && !is_steady; attempt++) {
+        code_mapping_list mappings = {0};
+
+        layout_release(layout);
+        if (!maps_read_code(thread, &mappings))
+            return NULL;
+        layout = layout_retain(must_calloc(1, sizeof(*layout)));
+        layout->ref = (struct layout_ref){.id = ++layouts->last_id, .code_epoch = code_epoch};
+        vec_push(&layouts->all, layout);
+        is_steady = add_mappings(layouts, layout, thread, &mappings);
+        maps_free(&mappings);
+    }
+    return layout;
+}
+
+struct layout *layout_retain(struct layout *layout)
+{
+    layout->users++;
+    return layout;
+}
+
+void layout_release(struct layout *layout)
+{
+    if (layout && --layout->users == 0)
+        layout->unused_since = clock_now();
+}
+
+void layouts_publish(struct layouts *layouts, uint32_t space, const struct layout *layout)
+{
+    if (layout)
+        kernel_map_put(layouts->kernel->maps.layouts, &space, &layout->ref);
+    else
+        bpf_map_delete_elem(layouts->kernel->maps.layouts, &space);
+}
+
+static void layout_destroy(struct layout *layout)
+{
+    vec_for_each (module, &layout->modules)
+        module_release(*module);
+    vec_free(&layout->modules);
+    blind_spots_free(&layout->problems);
+    free(layout);
+}
+
+void layouts_trim(struct layouts *layouts)
+{
+    double now = clock_now();
+    size_t kept = 0;
+
+    vec_for_each (entry, &layouts->all) {
+        struct layout *layout = *entry;
+
+        if (layout->users > 0 || now - layout->unused_since < GRACE_SECONDS) {
+            layouts->all.items[kept++] = layout;
+            continue;
+        }
+        for (struct list_key key = {layout->ref.id, 0}; key.index < layout->ref.region_count;
+             key.index++)
+            bpf_map_delete_elem(layouts->kernel->maps.regions, &key);
+        layout_destroy(layout);
+    }
+    layouts->all.count = kept;
+}
+
+void layouts_free(struct layouts *layouts)
+{
+    vec_for_each (layout, &layouts->all)
+        layout_destroy(*layout);
+    vec_free(&layouts->all);
+}

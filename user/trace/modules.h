@@ -1,0 +1,74 @@
+/*
+ * The files that workers have mapped as code. Each is opened once and kept
+ * open, so that it can be probed and named after it is deleted or its process
+ * has gone. Thread-safe.
+ */
+#pragma once
+
+#include "user/base/hash.h"
+#include "user/base/stack.h"
+#include "user/elf/elf_file.h"
+#include "user/proc/maps.h"
+#include "user/symbolize/native.h"
+#include "user/trace/probe_plan.h"
+#include "user/trace/unwind_table.h"
+
+/* With size and time, since a library can be rebuilt in place. */
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+    off_t size;
+    struct timespec modified;
+};
+
+struct module {
+    char *name;
+    int fd;
+    char *problem; /* why it can't be used at all, or NULL */
+    elf_segment_list segments;
+    struct probe_plan plan;
+
+    /* The first file seen with the same build ID, often itself. Its table and names serve all. */
+    struct module *original;
+    uint32_t id;
+
+    /* The rest is the registry's. */
+    struct file_identity identity;
+    struct build_id build_id;
+    struct debug_files debug;
+    struct unwind_table table;
+    struct native_symbolizer *symbolizer;
+    atomic_uint users;
+    unsigned idle_rounds;
+    UT_hash_handle hh;
+    UT_hash_handle by_id;
+};
+
+struct modules;
+
+struct modules *modules_create(const struct kernel *kernel);
+
+/* Takes NULL. */
+void modules_destroy(struct modules *modules);
+
+/* The module behind a mapping, retained; a new one starts to build its table. NULL with errno. */
+struct module *modules_acquire(struct modules *modules, pid_t thread,
+                               const struct code_mapping *mapping);
+
+struct module *module_retain(struct module *module);
+void module_release(struct module *module);
+
+/* Why it can't be used or unwound through, or NULL. */
+const char *module_problem(const struct module *module);
+
+/* Tables that are not built yet. */
+size_t modules_pending(struct modules *modules);
+void modules_wait(struct modules *modules);
+
+/* Only one thread may call these two. */
+
+/* Appends the names of a frame as BPF encodes it. They remain the module's. False if unknown. */
+bool modules_name_frame(struct modules *modules, uint64_t frame, frame_list *frames);
+
+/* Closes long-unused modules. Call it after naming all live stacks, which may need them. */
+void modules_trim(struct modules *modules);

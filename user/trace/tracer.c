@@ -1,0 +1,175 @@
+#include "user/trace/tracer.h"
+
+#include "bpf/sampling.h"
+#include "user/base/clock.h"
+#include "user/trace/blocks.h"
+#include "user/trace/bookkeeper.h"
+#include "user/trace/follower.h"
+#include "user/trace/naming.h"
+#include "user/trace/vitals.h"
+
+#include <sys/param.h>
+#include <sys/resource.h>
+
+struct tracer {
+    struct kernel kernel;
+    struct modules *modules;
+    struct follower *follower;
+    struct bookkeeper *bookkeeper;
+    struct vitals vitals;
+    uint32_t last_space_seen; /* at the look before */
+};
+
+/* The limits are what is kept exactly; the tables also have room in which to degrade. */
+static struct ledger_capacity capacity_for(struct tracer_limits limits)
+{
+    return (struct ledger_capacity){
+        .blocks = howmany(limits.blocks * CAPACITY_PARTS, EXACT_PARTS),
+        .sites = howmany(limits.stacks * CAPACITY_PARTS, ALLOWANCE_SMALL_BLOCK),
+    };
+}
+
+/* Each library and each link takes a descriptor. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool start(struct tracer *tracer, struct ledger_capacity capacity, struct error *error)
+{
+    struct kernel_sizes sizes = {blocks_first_table_size(capacity.blocks), capacity.sites};
+
+    raise_descriptor_limit();
+    if (!kernel_load(&tracer->kernel, sizes, error))
+        return false;
+    tracer->modules = modules_create(&tracer->kernel);
+    tracer->bookkeeper = bookkeeper_create(&tracer->kernel, capacity, error);
+    if (tracer->bookkeeper)
+        tracer->follower = follower_create(&tracer->kernel, tracer->modules, error);
+    return tracer->follower;
+}
+
+struct tracer *tracer_create(struct tracer_limits limits, struct error *error)
+{
+    struct tracer *tracer = must_calloc(1, sizeof(*tracer));
+
+    if (start(tracer, capacity_for(limits), error))
+        return tracer;
+    tracer_destroy(tracer);
+    return NULL;
+}
+
+void tracer_destroy(struct tracer *tracer)
+{
+    if (!tracer)
+        return;
+    follower_destroy(tracer->follower);
+    bookkeeper_destroy(tracer->bookkeeper);
+    modules_destroy(tracer->modules);
+    vitals_free(&tracer->vitals);
+    kernel_unload(&tracer->kernel);
+    free(tracer);
+}
+
+bool tracer_adopt_trees(struct tracer *tracer, const pid_list *roots)
+{
+    return follower_adopt_trees(tracer->follower, roots);
+}
+
+bool tracer_adopt_held(struct tracer *tracer, pid_t pid)
+{
+    return follower_adopt_held(tracer->follower, pid);
+}
+
+void tracer_release(struct tracer *tracer, pid_t pid)
+{
+    follower_release(tracer->follower, pid);
+}
+
+void tracer_settle(struct tracer *tracer)
+{
+    follower_catch_up(tracer->follower);
+    modules_wait(tracer->modules);
+}
+
+size_t tracer_pending_tables(struct tracer *tracer)
+{
+    return modules_pending(tracer->modules);
+}
+
+void tracer_arm(struct tracer *tracer)
+{
+    follower_arm(tracer->follower);
+}
+
+int tracer_idle_doorbell(const struct tracer *tracer)
+{
+    return follower_idle_doorbell(tracer->follower);
+}
+
+static int compare_by_space(const void *left, const void *right)
+{
+    const struct worker_reading *a = left;
+    const struct worker_reading *b = right;
+
+    return COMPARE(a->facts.space, b->facts.space);
+}
+
+static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
+                           struct observation *observation)
+{
+    if (observation->workers.count == 0)
+        return;
+    vec_sort(&observation->workers, compare_by_space);
+    vec_for_each (site, sites) {
+        struct worker_reading wanted = {.facts.space = site->space};
+        struct worker_reading *worker =
+            bsearch(&wanted, observation->workers.items, observation->workers.count, sizeof(wanted),
+                    compare_by_space);
+        if (!worker)
+            continue;
+        struct site_reading reading = {
+            .stack = stack_retain(naming_name_stack(tracer->modules, site->stack)),
+            .domain = DOMAIN_HEAP,
+            .estimated = site->totals.sampled_blocks > 0,
+            .live_bytes = MAX(site->totals.bytes, 0),
+            .live_count = site->totals.count,
+        };
+        vec_push(&worker->sites, reading);
+    }
+}
+
+static struct live_spaces live_spaces_of(const struct observation *observation, uint32_t horizon)
+{
+    struct live_spaces live = {.horizon = horizon};
+
+    vec_for_each (worker, &observation->workers) {
+        if (worker->facts.exit.reason == STILL_RUNNING)
+            vec_push(&live.spaces, worker->facts.space);
+    }
+    live_spaces_sort(&live);
+    return live;
+}
+
+void tracer_observe(struct tracer *tracer, struct observation *observation)
+{
+    live_site_list sites = {0};
+    uint32_t horizon = tracer->last_space_seen;
+
+    tracer->last_space_seen = tracer->kernel.worker_globals->last_space;
+    *observation = (struct observation){0};
+    /* Workers before sites, so that an exited worker's totals are its final ones. */
+    follower_report(tracer->follower, observation);
+    bookkeeper_read(tracer->bookkeeper, &sites);
+    observation->time = clock_now();
+    vitals_fill(&tracer->vitals, observation);
+
+    deal_out_sites(tracer, &sites, observation);
+    bookkeeper_finish_reading(tracer->bookkeeper, &sites, live_spaces_of(observation, horizon));
+    modules_trim(tracer->modules);
+}

@@ -1,0 +1,194 @@
+#include "user/trace/worker.h"
+
+#include "user/base/clock.h"
+#include "user/proc/process.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+
+struct worker *worker_create(uint64_t id, pid_t pid, const struct worker_state *state)
+{
+    struct worker *worker = must_calloc(1, sizeof(*worker));
+
+    *worker = (struct worker){
+        .pid = pid,
+        .facts = {.id = id, .pid = pid, .space = state->space, .since = clock_now()},
+        .state = *state,
+        .anchor = pid,
+        .anchor_is_lost = state->leader_exited,
+        .needs_update = true,
+    };
+    return worker;
+}
+
+/* Takes over the caller's reference. */
+static void set_layout(struct worker_context *context, struct worker *worker, struct layout *layout)
+{
+    layouts_publish(&context->layouts, worker->state.space, layout);
+    layout_release(worker->layout);
+    worker->layout = layout;
+}
+
+void worker_inherit(struct worker_context *context, struct worker *child,
+                    const struct worker *parent)
+{
+    free(child->facts.command);
+    child->facts.command = must_strdup(parent->facts.command);
+    if (parent->layout && parent->layout->ref.code_epoch == child->state.code_epoch)
+        set_layout(context, child, layout_retain(parent->layout));
+}
+
+void worker_set_state(struct worker_context *context, struct worker *worker,
+                      const struct worker_state *state)
+{
+    if (state->space < worker->state.space)
+        return;
+    if (state->space > worker->state.space) {
+        set_layout(context, worker, NULL);
+        worker->facts.space = state->space;
+        worker->facts.since = clock_now();
+        worker->facts.seen_from_start = true;
+        worker->needs_update = true;
+    }
+    worker->state = *state;
+}
+
+bool worker_refresh_state(struct worker_context *context, struct worker *worker)
+{
+    struct worker_state state;
+
+    if (bpf_map_lookup_elem(context->kernel->maps.workers, &worker->pid, &state) != 0)
+        return false;
+    worker_set_state(context, worker, &state);
+    return true;
+}
+
+static void note_failure(struct worker *worker, const struct module *module, const char *cause)
+{
+    AUTO_FREE char *detail = must_format("%s: %s", module->name, cause);
+
+    blind_spots_add(&worker->facts.blind_spots, BLIND_PROBE_FAILED, 1, detail);
+}
+
+static bool is_safe_to_probe(const struct worker_context *context, const struct worker *worker)
+{
+    struct process_status status;
+
+    return !context->kernel->return_probes_break_seccomp ||
+           (process_read_status(worker->anchor, &status) && !status.has_seccomp);
+}
+
+static bool attach(struct worker_context *context, struct worker *worker,
+                   struct attachment *attachment)
+{
+    const struct module *module = attachment->module;
+    struct link_target target = {worker->pid, worker->anchor, module->fd};
+
+    if (!is_safe_to_probe(context, worker)) {
+        note_failure(worker, module,
+                     "this kernel's return probes would crash a process that is under seccomp; "
+                     "upgrade to Linux 6.12.14, 6.13.3 or later");
+        return false;
+    }
+    if (links_attach(context->kernel, &module->plan, target, &attachment->links))
+        return true;
+    /* If the thread has gone, its exit event either ends the worker or brings a new anchor. */
+    if (errno != ESRCH)
+        note_failure(worker, module, strerror(errno));
+    links_close(&attachment->links, context->closer);
+    return false;
+}
+
+static bool is_attached(const struct worker *worker, const struct module *module)
+{
+    vec_for_each (attachment, &worker->attachments) {
+        if (attachment->module == module)
+            return true;
+    }
+    return false;
+}
+
+static void note_gap(struct worker *worker)
+{
+    if (worker->is_held || worker->changed_at == 0)
+        return;
+    AUTO_FREE char *length = must_format("%.1f ms", (clock_now() - worker->changed_at) * 1000);
+    blind_spots_add(&worker->facts.blind_spots, BLIND_ATTACH_GAP, 1, length);
+}
+
+/* Links outlive an exec, and are kept: they catch the new program's very first allocation. */
+static void attach_new_allocators(struct worker_context *context, struct worker *worker)
+{
+    if (!worker->layout || !context->is_armed)
+        return;
+
+    bool attached_any = false;
+    vec_for_each (module, &worker->layout->modules) {
+        if ((*module)->plan.allocators.count == 0 || is_attached(worker, *module))
+            continue;
+        vec_push(&worker->attachments, (struct attachment){.module = module_retain(*module)});
+        attached_any |= attach(context, worker, vec_last(&worker->attachments));
+    }
+    if (attached_any)
+        note_gap(worker);
+}
+
+/* The new links come before the old ones go; a call that both see is still counted once. */
+static void move_anchor(struct worker_context *context, struct worker *worker)
+{
+    pid_t anchor = process_find_live_thread(worker->pid);
+    if (anchor == 0)
+        return;
+
+    if (worker->attachments.count > 0 &&
+        links_are_perf_events(context->kernel, worker->pid, worker->anchor))
+        blind_spots_add(&worker->facts.blind_spots, BLIND_PROBE_GAP, 1, NULL);
+    worker->anchor = anchor;
+    worker->anchor_is_lost = false;
+    vec_for_each (attachment, &worker->attachments) {
+        link_list old = attachment->links;
+
+        attachment->links = (link_list){0};
+        attach(context, worker, attachment);
+        links_close(&old, context->closer);
+    }
+}
+
+static void read_code_and_command(struct worker_context *context, struct worker *worker)
+{
+    char *command = worker->layout ? NULL : process_read_command(worker->anchor);
+    if (command) {
+        free(worker->facts.command);
+        worker->facts.command = command;
+    }
+    struct layout *layout =
+        layouts_read(&context->layouts, worker->anchor, worker->state.code_epoch);
+    if (layout)
+        set_layout(context, worker, layout);
+}
+
+void worker_update(struct worker_context *context, struct worker *worker)
+{
+    /* This also makes sure that the PID is still a worker's, and not a stranger's by now. */
+    if (worker_refresh_state(context, worker)) {
+        if (worker->anchor_is_lost)
+            move_anchor(context, worker);
+        if (!worker->layout || worker->layout->ref.code_epoch != worker->state.code_epoch)
+            read_code_and_command(context, worker);
+        attach_new_allocators(context, worker);
+    }
+    worker->needs_update = false;
+    worker->changed_at = 0;
+}
+
+void worker_destroy(struct worker_context *context, struct worker *worker)
+{
+    vec_for_each (attachment, &worker->attachments) {
+        links_close(&attachment->links, context->closer);
+        module_release(attachment->module);
+    }
+    vec_free(&worker->attachments);
+    set_layout(context, worker, NULL);
+    worker_facts_free(&worker->facts);
+    free(worker);
+}

@@ -1,0 +1,53 @@
+/* One watched process: keeps its layout current and its allocators probed. Not thread-safe. */
+#pragma once
+
+#include "user/base/observation.h"
+#include "user/trace/layout.h"
+#include "user/trace/links.h"
+
+/* What all workers share. */
+struct worker_context {
+    const struct kernel *kernel;
+    struct layouts layouts;
+    struct job_pool *closer;
+    bool is_armed; /* until then layouts are read, but no probes attached */
+};
+
+struct attachment {
+    struct module *module;
+    link_list links; /* empty if attaching failed */
+};
+
+struct worker {
+    pid_t pid;
+    struct worker_facts facts;
+    struct worker_state state; /* as last read from the kernel */
+    struct layout *layout;
+    VEC(struct attachment) attachments;
+
+    pid_t anchor; /* the thread that its probes hang on */
+    bool anchor_is_lost;
+    bool needs_update;
+    bool is_held;      /* it waits for memwatch, so nothing is missed */
+    double changed_at; /* when the oldest event that awaits an update happened; 0 if unknown */
+    UT_hash_handle hh;
+};
+
+struct worker *worker_create(uint64_t id, pid_t pid, const struct worker_state *state);
+
+/* Takes over what a fork has copied, so that probes can be attached without reading /proc. */
+void worker_inherit(struct worker_context *context, struct worker *child,
+                    const struct worker *parent);
+
+/* Takes in a newer state; one with a new address space means an exec. Older ones are ignored. */
+void worker_set_state(struct worker_context *context, struct worker *worker,
+                      const struct worker_state *state);
+
+/* Reads the kernel's state. False if the process has exited. */
+bool worker_refresh_state(struct worker_context *context, struct worker *worker);
+
+/* Catches up with new code and lost threads. */
+void worker_update(struct worker_context *context, struct worker *worker);
+
+/* Closes its links and frees it. */
+void worker_destroy(struct worker_context *context, struct worker *worker);
