@@ -1,0 +1,105 @@
+#include "user/cli/display.h"
+
+#include "user/base/text.h"
+#include "user/cli/say.h"
+#include "user/export/report_file.h"
+#include "user/export/text.h"
+
+#include <string.h>
+
+/* A job that keeps loading new bad files should not flood the log. */
+enum { MOST_WARNINGS = 20 };
+
+void display_open(struct display *display, const struct options *options)
+{
+    /* Under `run`, the terminal and standard output are the command's, as with time(1). */
+    bool is_run = options->command == COMMAND_RUN;
+    bool has_stdout = !is_run && !report_path_is_stdout(options->output);
+
+    *display = (struct display){
+        .dashboard = has_stdout && !options->no_tui ? dashboard_open() : NULL,
+        .text = has_stdout ? stdout : stderr,
+        .wants_updates = !is_run,
+    };
+}
+
+void display_close(struct display *display)
+{
+    dashboard_close(display->dashboard);
+    snapshot_destroy(display->shown);
+    blind_spots_free(&display->warned);
+    *display = (struct display){.text = display->text};
+}
+
+void display_progress(struct display *display, const char *text)
+{
+    if (display->dashboard)
+        dashboard_set_notice(display->dashboard, text);
+}
+
+static void warn_once(struct display *display, const blind_spot_list *spots, pid_t pid)
+{
+    vec_for_each (spot, spots) {
+        size_t known = display->warned.count;
+
+        if (!blind_kind_is_grave(spot->kind) || known >= MOST_WARNINGS)
+            continue;
+        blind_spots_add(&display->warned, spot->kind, 1, spot->detail);
+        if (display->warned.count == known)
+            continue;
+        AUTO_FREE char *summary = blind_spot_summary(spot);
+        if (pid != 0)
+            say("warning: PID %d: %s", pid, summary);
+        else
+            say("warning: %s", summary);
+    }
+}
+
+static void warn_of_grave_spots(struct display *display, const struct snapshot *snapshot)
+{
+    warn_once(display, &snapshot->blind_spots, 0);
+    vec_for_each (worker, &snapshot->workers)
+        warn_once(display, &(*worker)->facts.blind_spots, (*worker)->facts.pid);
+}
+
+static void show_trouble(struct display *display, const struct error *trouble)
+{
+    if (strcmp(trouble->message, display->trouble.message) == 0)
+        return;
+    AUTO_FREE char *text = trouble->message[0] ? text_to_printable(trouble->message) : NULL;
+
+    display->trouble = *trouble;
+    if (display->dashboard)
+        dashboard_set_notice(display->dashboard, text);
+    else if (text)
+        say("warning: %s", text);
+}
+
+void display_update(struct display *display, struct snapshot *snapshot, const struct error *trouble)
+{
+    if (display->dashboard)
+        dashboard_show(display->dashboard, snapshot);
+    else
+        warn_of_grave_spots(display, snapshot);
+    if (!display->dashboard && display->wants_updates) {
+        text_write_update(snapshot, display->text);
+        fflush(display->text);
+    }
+    snapshot_destroy(display->shown);
+    display->shown = snapshot;
+    show_trouble(display, trouble);
+}
+
+void display_finish(struct display *display, const struct snapshot *final)
+{
+    if (!display->dashboard)
+        warn_of_grave_spots(display, final);
+    display_close(display);
+    text_write_summary(final, display->text);
+    fflush(display->text);
+}
+
+bool display_is_broken(const struct display *display)
+{
+    return display->wants_updates && ferror(display->text);
+}

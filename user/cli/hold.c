@@ -1,0 +1,117 @@
+#include "user/cli/hold.h"
+
+#include "user/base/text.h"
+#include "user/base/thread.h"
+#include "user/proc/maps.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+/* As waitid() gives them. Any other stop is for a signal. */
+enum {
+    EXEC_STOP = SIGTRAP | PTRACE_EVENT_EXEC << 8,
+    SYSCALL_STOP = SIGTRAP | 0x80,
+    NO_STOP = -1,
+};
+
+/* The one place where hold_end() can interrupt. An exit is left for the main thread to collect. */
+static int next_stop(pid_t pid)
+{
+    siginfo_t info = {0};
+    int status;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+    do
+        status = waitid(P_PID, (id_t)pid, &info, WSTOPPED | WEXITED | WNOWAIT);
+    while (status != 0 && errno == EINTR);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    return status == 0 && info.si_code == CLD_TRAPPED ? info.si_status : NO_STOP;
+}
+
+static uint64_t stopped_at(pid_t pid)
+{
+    struct __ptrace_syscall_info info = {0};
+
+    ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), &info);
+    return info.instruction_pointer;
+}
+
+/* Empty for a static program, and for musl, whose loader is its C library and so never finishes. */
+static struct code_mapping find_loader(pid_t pid)
+{
+    struct code_mapping loader = {0};
+    code_mapping_list mappings = {0};
+    uint64_t entry = stopped_at(pid);
+
+    maps_read_code(pid, &mappings);
+    vec_for_each (mapping, &mappings) {
+        const char *name = path_basename(mapping->path);
+
+        if (mapping->start <= entry && entry < mapping->end && text_starts_with(name, "ld-") &&
+            !text_starts_with(name, "ld-musl"))
+            loader = (struct code_mapping){.start = mapping->start, .end = mapping->end};
+    }
+    maps_free(&mappings);
+    return loader;
+}
+
+/* Returns the stop at which the process is to be let go. */
+static int follow_loader(const struct hold *hold)
+{
+    int stop = next_stop(hold->pid);
+    if (stop != EXEC_STOP)
+        return stop;
+
+    struct code_mapping loader = find_loader(hold->pid);
+    do {
+        tracer_settle(hold->tracer);
+        uint64_t here = stopped_at(hold->pid);
+        if (here < loader.start || here >= loader.end)
+            break;
+        ptrace(PTRACE_SYSCALL, hold->pid, NULL, NULL);
+        stop = next_stop(hold->pid);
+    } while (stop == SYSCALL_STOP);
+    return stop;
+}
+
+static void *hold_until_loaded(void *argument)
+{
+    struct hold *hold = argument;
+
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+    bool is_seized =
+        ptrace(PTRACE_SEIZE, hold->pid, NULL, PTRACE_O_TRACEEXEC | PTRACE_O_TRACESYSGOOD) == 0;
+    if (!is_seized)
+        tracer_release(hold->tracer, hold->pid);
+    sem_post(&hold->has_tried);
+    if (!is_seized)
+        return NULL;
+
+    int stop = follow_loader(hold);
+    tracer_release(hold->tracer, hold->pid);
+    ptrace(PTRACE_DETACH, hold->pid, NULL, (long)(stop > 0 && stop < NSIG ? stop : 0));
+    return NULL;
+}
+
+void hold_start(struct hold *hold, struct tracer *tracer, pid_t pid)
+{
+    *hold = (struct hold){.tracer = tracer, .pid = pid};
+    sem_init(&hold->has_tried, false, 0);
+    hold->has_thread = thread_start(&hold->thread, "mw-hold", hold_until_loaded, hold);
+    if (hold->has_thread)
+        TEMP_FAILURE_RETRY(sem_wait(&hold->has_tried));
+    else
+        tracer_release(tracer, pid);
+}
+
+void hold_end(struct hold *hold)
+{
+    if (!hold->has_thread)
+        return;
+    /* The kernel detaches from a process whose tracing thread ends. */
+    pthread_cancel(hold->thread);
+    pthread_join(hold->thread, NULL);
+    hold->has_thread = false;
+}

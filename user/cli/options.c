@@ -1,0 +1,266 @@
+#include "user/cli/options.h"
+
+#include "user/base/text.h"
+#include "user/base/units.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#define DEFAULT_BLOCKS 6000000
+#define DEFAULT_STACKS 450000
+#define QUOTE(text) #text
+#define QUOTED(macro) QUOTE(macro)
+
+enum {
+    SMALLEST_LIMIT = 1000,
+    MOST_BLOCKS = 100000000,
+    MOST_STACKS = 20000000,
+    MOST_TYPOS = 2,
+};
+
+static const double SHORTEST_INTERVAL = 0.05;
+
+/* Each takes in an option's value; or, if that is no good, returns what it should be. */
+typedef const char *option_setter(struct options *options, const char *value);
+
+static const char *set_pids(struct options *options, const char *value)
+{
+    AUTO_FREE char *list = must_strdup(value);
+
+    for (char *rest = list, *item; (item = strsep(&rest, ",\n "));) {
+        uint64_t pid;
+        if (!parse_count(item, INT_MAX, &pid) || pid == 0)
+            return "process IDs, such as 4312 or 4312,4313";
+        vec_push(&options->pids, (pid_t)pid);
+    }
+    return NULL;
+}
+
+static const char *set_output(struct options *options, const char *value)
+{
+    options->output = value;
+    return *value ? NULL : "a file name, or - for standard output";
+}
+
+static const char *set_duration(struct options *options, const char *value)
+{
+    return parse_duration(value, &options->duration) ? NULL : "a time, such as 30, 30s, 5m or 2h";
+}
+
+static const char *set_interval(struct options *options, const char *value)
+{
+    bool is_good =
+        parse_duration(value, &options->interval) && options->interval >= SHORTEST_INTERVAL;
+
+    return is_good ? NULL : "a time of 50ms or more, such as 0.5, 2s or 1m";
+}
+
+static const char *set_mode(struct options *options, const char *value)
+{
+    (void)options;
+    return strcmp(value, "exact") == 0 ? NULL : "exact, the only mode of this version";
+}
+
+static const char *set_max_blocks(struct options *options, const char *value)
+{
+    uint64_t *limit = &options->limits.blocks;
+
+    return parse_count(value, MOST_BLOCKS, limit) && *limit >= SMALLEST_LIMIT
+               ? NULL
+               : "a number from 1000 to 100000000";
+}
+
+static const char *set_max_stacks(struct options *options, const char *value)
+{
+    uint64_t *limit = &options->limits.stacks;
+
+    return parse_count(value, MOST_STACKS, limit) && *limit >= SMALLEST_LIMIT
+               ? NULL
+               : "a number from 1000 to 20000000";
+}
+
+static const char *set_no_tui(struct options *options, const char *value)
+{
+    (void)value;
+    options->no_tui = true;
+    return NULL;
+}
+
+static const char *set_help(struct options *options, const char *value)
+{
+    (void)value;
+    options->command = COMMAND_HELP;
+    return NULL;
+}
+
+static const char *set_version(struct options *options, const char *value)
+{
+    (void)value;
+    options->command = COMMAND_VERSION;
+    return NULL;
+}
+
+static const struct option {
+    char letter;
+    const char *name;
+    const char *value; /* NULL if it takes none */
+    option_setter *set;
+    const char *help;
+} OPTIONS[] = {
+    {'p', "--pid", "PID[,PID...]", set_pids, "watch these and all their descendants"},
+    {'o', "--output", "FILE", set_output, "keep a JSON report in FILE (- for stdout)"},
+    {'d', "--duration", "TIME", set_duration, "stop after TIME (30, 30s, 5m, 2h)"},
+    {'i', "--interval", "TIME", set_interval, "refresh interval (1s)"},
+    {0, "--no-tui", NULL, set_no_tui, "plain text; the default without a terminal"},
+    {0, "--mode", "exact", set_mode, "trace every allocator call, whatever it costs"},
+    {0, "--max-blocks", "N", set_max_blocks,
+     "live blocks to keep exactly (" QUOTED(DEFAULT_BLOCKS) ")"},
+    {0, "--max-stacks", "N", set_max_stacks,
+     "stacks to keep, over all workers (" QUOTED(DEFAULT_STACKS) ")"},
+    {'h', "--help", NULL, set_help, "show this help"},
+    {'V', "--version", NULL, set_version, "show the version"},
+};
+
+void options_write_help(FILE *out)
+{
+    fputs("Shows which worker of a job is growing, and at which call stack.\n\n"
+          "Usage: sudo memwatch -p PID[,PID...] [options]\n"
+          "       sudo memwatch run [options] -- CMD...\n\n"
+          "`run` starts CMD, watches it from its first instruction, and exits with its\n"
+          "status. Under sudo, CMD runs as the invoking user.\n\nOptions:\n",
+          out);
+    for (const struct option *option = OPTIONS; option < OPTIONS + ARRAY_SIZE(OPTIONS); option++) {
+        char letter[] = {'-', option->letter, ',', '\0'};
+        AUTO_FREE char *usage =
+            must_format("%s %s", option->name, option->value ? option->value : "");
+
+        fprintf(out, "  %3s %-20s %s\n", option->letter ? letter : "", usage, option->help);
+    }
+    fputs("\nEach traced call costs the job a few microseconds, so a job that allocates\n"
+          "all the time runs several times slower while it is watched.\n\n"
+          "Exit status: 0 done, 1 could not watch or write, 2 wrong usage.\n",
+          out);
+}
+
+/*
+ * Not getopt_long(), which takes abbreviations: each new option would break the
+ * scripts that use one. `value` is set if the word itself holds it.
+ */
+static const struct option *find_option(const char *word, const char **value)
+{
+    for (const struct option *option = OPTIONS; option < OPTIONS + ARRAY_SIZE(OPTIONS); option++) {
+        const char *rest =
+            text_starts_with(word, option->name) ? word + strlen(option->name) : NULL;
+
+        if (rest && (*rest == '\0' || *rest == '=')) {
+            *value = *rest ? rest + 1 : NULL;
+            return option;
+        }
+        if (option->letter && word[1] == option->letter) {
+            *value = word[2] ? word + 2 : NULL;
+            return option;
+        }
+    }
+    return NULL;
+}
+
+/* The long option that `word` is a prefix or a near miss of, or NULL. */
+static const char *guess_option(const char *word)
+{
+    AUTO_FREE char *name =
+        must_format("-%s%.*s", word[1] == '-' ? "" : "-", (int)strcspn(word + 1, "="), word + 1);
+
+    for (size_t i = 0; strlen(name) > strlen("--x") && i < ARRAY_SIZE(OPTIONS); i++) {
+        if (text_starts_with(OPTIONS[i].name, name) ||
+            text_edit_distance(OPTIONS[i].name, name) <= MOST_TYPOS)
+            return OPTIONS[i].name;
+    }
+    return NULL;
+}
+
+static bool reject_option(const char *word, struct error *error)
+{
+    const char *guess = guess_option(word);
+
+    if (guess)
+        return error_set(error, "unknown option %s; did you mean %s?", word, guess);
+    return error_set(error, "unknown option %s; see `memwatch --help`", word);
+}
+
+/* Moves `*words` past the option and its value. */
+static bool parse_option(struct options *options, char ***words, struct error *error)
+{
+    const char *word = *(*words)++;
+    const char *value = NULL;
+    const struct option *option = find_option(word, &value);
+
+    /* "-output" is a slip for "--output", not a wish for a file called "utput". */
+    if (!option || (word[1] != '-' && strcmp(word, option->name + 1) == 0))
+        return reject_option(word, error);
+    if (!option->value && value)
+        return error_set(error, "%s takes no value; give it alone, not as %s", option->name, word);
+    if (option->value && !value && (!**words || text_starts_with(**words, "--")))
+        return error_set(error, "%s needs a value; give it as `%s %s`", word, word, option->value);
+    if (option->value && !value)
+        value = *(*words)++;
+
+    const char *expected = option->set(options, value);
+    return !expected ||
+           error_set(error, "bad value '%s' for %s; give %s", value, option->name, expected);
+}
+
+static bool check_run(const struct options *options, struct error *error)
+{
+    if (options->pids.count > 0)
+        return error_set(error, "`run` starts its own process; leave out either `run` or -p");
+    return options->program[0] ||
+           error_set(error, "`run` needs a command; give it as `memwatch run -- CMD...`");
+}
+
+static bool check_watch(const struct options *options, struct error *error)
+{
+    const char *stray = options->program[0];
+    uint64_t pid;
+
+    if (stray && parse_count(stray, INT_MAX, &pid))
+        return error_set(error, "unexpected argument '%s'; give process IDs as -p PID[,PID...]",
+                         stray);
+    if (stray)
+        return error_set(
+            error, "unknown command '%s'; to start a program, use `memwatch run -- CMD...`", stray);
+    return options->pids.count > 0 ||
+           error_set(error, "nothing to watch; give -p PID or `run -- CMD`, or see --help");
+}
+
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0' && strcmp(word, "--") != 0;
+}
+
+bool options_parse(struct options *options, char **argv, struct error *error)
+{
+    char **words = argv + (argv[0] != NULL);
+
+    *options = (struct options){
+        .duration = INFINITY, .interval = 1, .limits = {DEFAULT_BLOCKS, DEFAULT_STACKS}};
+    while (*words) {
+        if (options->command == COMMAND_WATCH && strcmp(*words, "run") == 0) {
+            options->command = COMMAND_RUN;
+            words++;
+        } else if (!is_option(*words)) {
+            break;
+        } else if (!parse_option(options, &words, error)) {
+            return false;
+        }
+    }
+    options->program = words + (*words && strcmp(*words, "--") == 0);
+    if (options->command == COMMAND_RUN)
+        return check_run(options, error);
+    return options->command != COMMAND_WATCH || check_watch(options, error);
+}
+
+void options_free(struct options *options)
+{
+    vec_free(&options->pids);
+}

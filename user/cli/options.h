@@ -1,0 +1,35 @@
+/* The command line. One table in options.c drives both the parser and the help. */
+#pragma once
+
+#include "user/trace/tracer.h"
+
+#include <stdio.h>
+
+enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+};
+
+enum command {
+    COMMAND_WATCH,
+    COMMAND_RUN,
+    COMMAND_HELP,
+    COMMAND_VERSION,
+};
+
+struct options {
+    enum command command;
+    pid_list pids;
+    char **program; /* for `run`; ends with NULL */
+    const char *output;
+    double duration; /* infinite unless given */
+    double interval;
+    bool no_tui;
+    struct tracer_limits limits;
+};
+
+/* `options` points into `argv`, and must be freed whatever the result. */
+bool options_parse(struct options *options, char **argv, struct error *error);
+void options_free(struct options *options);
+void options_write_help(FILE *out);

@@ -1,0 +1,108 @@
+#include "user/cli/session.h"
+
+#include "user/base/clock.h"
+#include "user/cli/invoker.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+enum { SOURCE_SIGNALS, SOURCE_KEYS, SOURCE_SNAPSHOTS, SOURCE_END, SOURCES };
+
+bool session_open(struct session *session, struct error *error)
+{
+    const struct options *options = session->options;
+
+    if (options->output) {
+        session->report = report_file_open(options->output, invoker_identity(), error);
+        if (!session->report)
+            return false;
+    }
+    session->tracer = tracer_create(options->limits, error);
+    if (session->tracer)
+        display_open(&session->display, options);
+    return session->tracer;
+}
+
+bool session_collect(struct session *session, struct error *error)
+{
+    session->collector =
+        collector_start(session->tracer, session->report, session->options->interval, error);
+    return session->collector;
+}
+
+static bool serve_signals(struct session *session)
+{
+    bool goes_on = true;
+
+    for (struct signalfd_siginfo signal; signals_read(session->signals, &signal);) {
+        if (session->child)
+            child_forward(session->child, &signal);
+        else if (signal_asks_to_stop((int)signal.ssi_signo))
+            goes_on = false;
+        else if (signal.ssi_signo == SIGWINCH && session->display.dashboard)
+            dashboard_resize(session->display.dashboard);
+    }
+    return goes_on;
+}
+
+static bool serve_keys(struct session *session, short events)
+{
+    return !(events & (POLLHUP | POLLERR)) && dashboard_read_keys(session->display.dashboard);
+}
+
+/* With nobody reading and no report to keep, watching would only slow the job. */
+static bool serve_snapshot(struct session *session)
+{
+    struct error trouble;
+    struct snapshot *snapshot = collector_take(session->collector, &trouble);
+
+    if (snapshot)
+        display_update(&session->display, snapshot, &trouble);
+    return session->report || !display_is_broken(&session->display);
+}
+
+bool session_serve(struct session *session, double deadline, int end_fd)
+{
+    bool has_keys = session->display.dashboard && isatty(STDIN_FILENO);
+    struct pollfd sources[SOURCES] = {
+        [SOURCE_SIGNALS] = {session->signals->fd, POLLIN, 0},
+        [SOURCE_KEYS] = {has_keys ? STDIN_FILENO : -1, POLLIN, 0},
+        [SOURCE_SNAPSHOTS] = {session->collector ? collector_doorbell(session->collector) : -1,
+                              POLLIN, 0},
+        [SOURCE_END] = {end_fd, POLLIN, 0},
+    };
+
+    while (!sources[SOURCE_END].revents && clock_now() < deadline) {
+        if (poll(sources, SOURCES, clock_poll_timeout(deadline)) <= 0)
+            continue;
+        if ((sources[SOURCE_SIGNALS].revents && !serve_signals(session)) ||
+            (sources[SOURCE_KEYS].revents && !serve_keys(session, sources[SOURCE_KEYS].revents)) ||
+            (sources[SOURCE_SNAPSHOTS].revents && !serve_snapshot(session)))
+            return false;
+    }
+    return true;
+}
+
+bool session_finish(struct session *session, struct error *error)
+{
+    struct snapshot *final = collector_finish(session->collector);
+
+    /* Detach first: the job need not wait for a long write. The report next: the terminal may
+     * block. */
+    session->collector = NULL;
+    tracer_destroy(session->tracer);
+    session->tracer = NULL;
+    bool is_saved = !session->report || report_file_write(session->report, final, error);
+    display_finish(&session->display, final);
+    snapshot_destroy(final);
+    return is_saved;
+}
+
+void session_close(struct session *session)
+{
+    display_close(&session->display);
+    if (session->collector)
+        snapshot_destroy(collector_finish(session->collector));
+    tracer_destroy(session->tracer);
+    report_file_close(session->report);
+}

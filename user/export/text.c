@@ -1,0 +1,96 @@
+#include "user/export/text.h"
+
+#include "user/model/describe.h"
+
+#include <sys/param.h>
+
+struct extent {
+    size_t workers;
+    size_t detailed_workers;
+    size_t sites;
+    size_t frames;
+};
+
+static const struct extent UPDATE = {.workers = 5, .detailed_workers = 1, .sites = 3};
+static const struct extent SUMMARY = {
+    .workers = 20, .detailed_workers = 3, .sites = 3, .frames = 16};
+
+enum { FRAME_INDENT = 8, LONGEST_LINE = 200 };
+
+/* Frees `text`. C++ names and command lines run to kilobytes; the JSON report has them whole. */
+static void put_line(FILE *out, int indent, char *text)
+{
+    AUTO_FREE char *line = text;
+    int length = 0;
+
+    while (line[length] && (length < LONGEST_LINE || (line[length] & 0xc0) == 0x80))
+        length++;
+    fprintf(out, "%*s%.*s%s\n", indent, "", length, line, line[length] ? "..." : "");
+}
+
+static void put_remainder(FILE *out, int indent, size_t all, size_t shown, const char *noun)
+{
+    if (all > shown)
+        fprintf(out, "%*s... %zu more %s%s\n", indent, "", all - shown, noun,
+                all - shown > 1 ? "s" : "");
+}
+
+static void write_stack(FILE *out, const struct stack *stack, size_t most_frames)
+{
+    for (size_t i = 0; i < MIN(stack->depth, most_frames); i++)
+        put_line(out, FRAME_INDENT, describe_frame(stack->frames[i]));
+    put_remainder(out, FRAME_INDENT, stack->depth, most_frames, "frame");
+    if (stack->cut != CUT_NONE)
+        put_line(out, FRAME_INDENT, describe_cut(stack->cut));
+}
+
+static void write_sites(FILE *out, const struct worker_picture *worker, size_t most_sites,
+                        size_t most_frames)
+{
+    fprintf(out, "%s (worker %d)\n", SITE_COLUMNS, worker->facts.pid);
+    for (size_t i = 0; i < MIN(worker->sites.count, most_sites); i++) {
+        put_line(out, 0, describe_site(&worker->sites.items[i]));
+        if (most_frames > 0)
+            write_stack(out, worker->sites.items[i].stack, most_frames);
+    }
+    put_remainder(out, 4, worker->sites.count, most_sites, "stack");
+}
+
+static void write_tables(FILE *out, const struct snapshot *snapshot, const struct extent *extent)
+{
+    AUTO_FREE char *totals = describe_totals(snapshot);
+    size_t count = snapshot->workers.count;
+
+    fprintf(out, "memwatch %s\n%s\n", totals, WORKER_COLUMNS);
+    for (size_t i = 0; i < MIN(count, extent->workers); i++)
+        put_line(out, 0, describe_worker(snapshot->workers.items[i]));
+    put_remainder(out, 4, count, extent->workers, "worker");
+
+    for (size_t i = 0; i < MIN(count, extent->detailed_workers); i++) {
+        if (snapshot->workers.items[i]->sites.count == 0)
+            continue;
+        if (extent->frames > 0)
+            fputc('\n', out);
+        write_sites(out, snapshot->workers.items[i], extent->sites, i == 0 ? extent->frames : 0);
+    }
+}
+
+void text_write_update(const struct snapshot *snapshot, FILE *out)
+{
+    write_tables(out, snapshot, &UPDATE);
+    fputc('\n', out);
+}
+
+void text_write_summary(const struct snapshot *snapshot, FILE *out)
+{
+    blind_spot_list spots = describe_blind_spots(snapshot);
+
+    write_tables(out, snapshot, &SUMMARY);
+    if (spots.count > 0)
+        fputs("\nBlind spots:\n", out);
+    vec_for_each (spot, &spots) {
+        AUTO_FREE char *summary = blind_spot_summary(spot);
+        fprintf(out, "  %s: %s\n", blind_kind_name(spot->kind), summary);
+    }
+    blind_spots_free(&spots);
+}

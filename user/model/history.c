@@ -1,0 +1,149 @@
+#include "user/model/history.h"
+
+#include "user/base/hash.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* A new process takes about this long to load itself, which says nothing of its rate later. */
+static const double START_UP_SECONDS = 1;
+
+/* An empty site is remembered this long, so that a buffer that comes and goes is not new each time.
+ */
+static const double EMPTY_SITE_SECONDS = 3 * TREND_MEMORY_SECONDS;
+
+struct site_id {
+    uint64_t stack_key;
+    uint64_t domain;
+};
+
+struct site_history {
+    struct site_id id;
+    struct trend trend;
+    double last_live;
+    struct site current; /* its stack is borrowed from the reading at hand, or NULL */
+    UT_hash_handle hh;
+};
+
+static void add_site_reading(struct history *history, const struct site_reading *reading)
+{
+    struct site_id id = {reading->stack->key, reading->domain};
+    struct site_history *site = hash_find(history->sites, id);
+
+    if (!site) {
+        site = must_calloc(1, sizeof(*site));
+        site->id = id;
+        hash_add(history->sites, id, site);
+    }
+    site->current.stack = reading->stack;
+    site->current.domain = reading->domain;
+    site->current.estimated |= reading->estimated;
+    site->current.live_bytes += reading->live_bytes;
+    site->current.live_count += reading->live_count;
+}
+
+static void add_to_picture(struct worker_picture *picture, struct site site)
+{
+    stack_retain(site.stack);
+    vec_push(&picture->sites, site);
+    picture->heap_bytes += site.live_bytes;
+    picture->estimated |= site.estimated;
+}
+
+static void picture_sites(struct history *history, struct worker_picture *picture, bool is_sample)
+{
+    hash_for_each (site, history->sites) {
+        if (is_sample)
+            trend_add(&site->trend, &history->clock, (double)site->current.live_bytes);
+        if (site->current.stack) {
+            site->current.bytes_per_second = llround(trend_rate(&site->trend, &history->clock));
+            add_to_picture(picture, site->current);
+            site->current = (struct site){0};
+            site->last_live = picture->time;
+        } else if (picture->time - site->last_live > EMPTY_SITE_SECONDS) {
+            HASH_DEL(history->sites, site);
+            free(site);
+        }
+    }
+}
+
+static void picture_totals(struct history *history, struct worker_picture *picture, bool is_sample)
+{
+    int64_t rss_bytes = (int64_t)picture->facts.rss_bytes;
+
+    if (is_sample) {
+        trend_add(&history->heap_trend, &history->clock, (double)picture->heap_bytes);
+        trend_add(&history->rss_trend, &history->clock, (double)rss_bytes);
+    }
+    picture->heap_bytes_per_second = llround(trend_rate(&history->heap_trend, &history->clock));
+    picture->rss_bytes_per_second = llround(trend_rate(&history->rss_trend, &history->clock));
+
+    /* The ledger starts from nothing, so even a worker seen only once has a known growth. */
+    if (history->heap_growth.count == 0)
+        growth_add(&history->heap_growth, picture->facts.since, 0);
+    picture->growth_bytes = growth_add(&history->heap_growth, picture->time, picture->heap_bytes);
+    if (history->clock.weight > 0) {
+        int64_t rss_growth = growth_add(&history->rss_growth, picture->time, rss_bytes);
+        picture->growth_bytes = MAX(picture->growth_bytes, rss_growth);
+    }
+}
+
+static void note_cut_stacks(struct worker_picture *picture)
+{
+    int64_t bytes = 0;
+    int64_t count = 0;
+
+    vec_for_each (site, &picture->sites) {
+        if (site->stack->cut != CUT_NONE) {
+            bytes += site->live_bytes;
+            count += site->live_count;
+        }
+    }
+    AUTO_FREE char *share = must_format(
+        "%.1f%% of the heap", 100.0 * (double)bytes / (double)MAX(picture->heap_bytes, 1));
+    blind_spots_add(&picture->facts.blind_spots, BLIND_INCOMPLETE_STACKS, (uint64_t)count, share);
+}
+
+static int compare_sites(const void *left, const void *right)
+{
+    const struct site *a = left;
+    const struct site *b = right;
+    int by_rate = COMPARE(MAX(b->bytes_per_second, 0), MAX(a->bytes_per_second, 0));
+    int by_size = COMPARE(b->live_bytes, a->live_bytes);
+
+    if (by_rate != 0)
+        return by_rate;
+    return by_size != 0 ? by_size : COMPARE(a->stack->key, b->stack->key);
+}
+
+/* What a process frees on its way out says nothing of its rate, either. */
+static bool is_trend_sample(const struct worker_facts *facts, double now)
+{
+    return facts->exit.reason == STILL_RUNNING && facts->rss_bytes > 0 &&
+           (!facts->seen_from_start || now - facts->since >= START_UP_SECONDS);
+}
+
+struct worker_picture *history_add(struct history *history, const struct worker_reading *reading,
+                                   double now)
+{
+    struct worker_picture *picture = worker_picture_retain(must_calloc(1, sizeof(*picture)));
+    bool is_sample = is_trend_sample(&reading->facts, now);
+
+    worker_facts_copy(&picture->facts, &reading->facts);
+    picture->time = now;
+    if (is_sample)
+        trend_clock_tick(&history->clock, now);
+    vec_for_each (site, &reading->sites)
+        add_site_reading(history, site);
+    picture_sites(history, picture, is_sample);
+    picture_totals(history, picture, is_sample);
+    note_cut_stacks(picture);
+    vec_sort(&picture->sites, compare_sites);
+    return picture;
+}
+
+void history_clear(struct history *history)
+{
+    hash_destroy(history->sites, free);
+    *history = (struct history){0};
+}

@@ -1,0 +1,23 @@
+/* Follows one address space from reading to reading, and turns each into a picture with rates. */
+#pragma once
+
+#include "user/model/growth.h"
+#include "user/model/snapshot.h"
+#include "user/model/trend.h"
+
+/* A zeroed one is empty. */
+struct history {
+    struct trend_clock clock;
+    struct trend heap_trend;
+    struct trend rss_trend;
+    struct growth heap_growth;
+    struct growth rss_growth;
+    struct site_history *sites;
+};
+
+/* The caller releases the picture. */
+struct worker_picture *history_add(struct history *history, const struct worker_reading *reading,
+                                   double now);
+
+/* Leaves it empty. */
+void history_clear(struct history *history);

@@ -1,0 +1,29 @@
+#include "user/model/snapshot.h"
+
+struct worker_picture *worker_picture_retain(struct worker_picture *picture)
+{
+    atomic_fetch_add(&picture->references, 1);
+    return picture;
+}
+
+void worker_picture_release(struct worker_picture *picture)
+{
+    if (!picture || atomic_fetch_sub(&picture->references, 1) > 1)
+        return;
+    vec_for_each (site, &picture->sites)
+        stack_release(site->stack);
+    vec_free(&picture->sites);
+    worker_facts_free(&picture->facts);
+    free(picture);
+}
+
+void snapshot_destroy(struct snapshot *snapshot)
+{
+    if (!snapshot)
+        return;
+    vec_for_each (picture, &snapshot->workers)
+        worker_picture_release(*picture);
+    vec_free(&snapshot->workers);
+    blind_spots_free(&snapshot->blind_spots);
+    free(snapshot);
+}
