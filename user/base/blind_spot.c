@@ -48,6 +48,10 @@ static const struct {
                              "Some workers exited before probes could be attached", NULL},
     [BLIND_WORKERS_FORGOTTEN] = {"workers-forgotten", "workers",
                                  "The smallest exited workers were left out to bound memory", NULL},
+    [BLIND_TABLES_PENDING] = {"tables-pending", "files",
+                              "Stacks through newly loaded files are cut until their unwind "
+                              "tables are built",
+                              NULL},
     [BLIND_INCOMPLETE_STACKS] = {"incomplete-stacks", "live blocks",
                                  "Some stacks are cut short; each says why", NULL},
     [BLIND_UNKNOWN_FREES] = {"unknown-frees", "frees",

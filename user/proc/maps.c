@@ -25,8 +25,8 @@ bool maps_parse_line(const char *line, struct code_mapping *mapping)
     if (*cursor != '-')
         return false;
     uint64_t end = strtoull(cursor + 1, &cursor, 16);
-    const char *path = strchr(cursor, '/');
-    if (!path || path - cursor < (ptrdiff_t)sizeof(" rwxp") || cursor[3] != 'x' || path[-1] != ' ')
+    const char *path = cursor + strcspn(cursor, "/[");
+    if (*path != '/' || path - cursor < (ptrdiff_t)sizeof(" rwxp") || cursor[3] != 'x')
         return false;
 
     *mapping = (struct code_mapping){

@@ -167,6 +167,8 @@ void tracer_observe(struct tracer *tracer, struct observation *observation)
     follower_report(tracer->follower, observation);
     bookkeeper_read(tracer->bookkeeper, &sites);
     observation->time = clock_now();
+    blind_spots_add(&observation->blind_spots, BLIND_TABLES_PENDING,
+                    modules_pending(tracer->modules), NULL);
     vitals_fill(&tracer->vitals, observation);
 
     deal_out_sites(tracer, &sites, observation);

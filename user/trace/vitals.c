@@ -9,6 +9,8 @@
 /* Private memory takes a walk of all page tables, which holds up the worker's own mmap calls. */
 static const double MOST_TIME_WALKING = 0.01;
 
+static const double NEWBORN_SECONDS = 0.04;
+
 struct vitals_entry {
     uint64_t worker;
     uint32_t space;
@@ -62,13 +64,20 @@ static void read_process(struct vitals_entry *entry, pid_t pid)
         entry->next_walk = start + (clock_now() - start) / MOST_TIME_WALKING;
 }
 
+/* Caught while it is still being loaded, a short-lived worker would keep a meaningless size for
+ * good. */
+static bool is_newborn(const struct worker_facts *facts)
+{
+    return facts->seen_from_start && clock_now() - facts->since < NEWBORN_SECONDS;
+}
+
 void vitals_fill(struct vitals *vitals, struct observation *observation)
 {
     vec_for_each (worker, &observation->workers) {
         struct worker_facts *facts = &worker->facts;
         struct vitals_entry *entry = entry_for(vitals, facts);
 
-        if (facts->exit.reason == STILL_RUNNING)
+        if (facts->exit.reason == STILL_RUNNING && !is_newborn(facts))
             read_process(entry, facts->pid);
         facts->rss_bytes = entry->rss_bytes;
         facts->private_bytes = MIN(entry->private_bytes, entry->rss_bytes);

@@ -1,0 +1,61 @@
+"""Fixtures that start processes and always end them. These tests need root, and fail without."""
+
+import contextlib
+import itertools
+
+import pytest
+from harness import WORKLOADS, Job, Watch
+
+
+@pytest.fixture
+def cleanup():
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def start(cleanup):
+    """Starts a workload, and waits until it is ready."""
+
+    def start_job(program, *arguments, **options):
+        job = Job([WORKLOADS / program, *arguments], **options)
+        cleanup.callback(job.close)
+        job.expect("ready")
+        return job
+
+    return start_job
+
+
+@pytest.fixture
+def watch(cleanup, tmp_path):
+    """Attaches to a PID, and waits until the probes are live."""
+    numbers = itertools.count()
+
+    def start_watch(pids, *arguments, env=None):
+        watching = Watch(tmp_path / f"watch{next(numbers)}", ["-p", pids, *arguments], env)
+        cleanup.callback(watching.close)
+        watching.wait_until_watching()
+        return watching
+
+    return start_watch
+
+
+@pytest.fixture
+def play(start, watch):
+    """Watches one scenario from start to end. Returns the report and the workload's PID."""
+
+    def play_scenario(program, *arguments, flags=(), memwatch_env=None, **options):
+        job = start(program, *arguments, **options)
+        watching = watch(job.pid, *flags, env=memwatch_env)
+        job.advance("done")
+        report = watching.stop()
+        assert job.end() == 0
+        return report, job.pid
+
+    return play_scenario
+
+
+@pytest.fixture(params=["uprobe_multi", "perf"])
+def probes(request):
+    """memwatch's environment for each way of attaching."""
+    return {"MEMWATCH_PERF_PROBES": "1"} if request.param == "perf" else {}

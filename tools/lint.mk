@@ -1,0 +1,42 @@
+# make lint, make format
+
+RUFF_VERSION := 0.17.8
+RUFF         := $(BUILD)/ruff-$(RUFF_VERSION)/bin/ruff
+
+TEST_C_SOURCES := $(wildcard tests/*/*.c)
+FORMATTED := $(wildcard bpf/*.[ch] bpf/abi/*.h user/*/*.[ch] tui/*.[ch] tests/*/*.[ch] tests/*/*.cc \
+	vmlinux/*/*.h)
+SCRIPTS   := .ci/run tools/demo tools/install-packages
+TIDY      := $(addprefix tidy/,$(BPF_SOURCES) $(HOST_SOURCES) $(TEST_C_SOURCES) $(wildcard tests/*/*.cc))
+
+.PHONY: lint lint-format lint-python lint-shell format $(TIDY)
+
+lint:
+	$(Q)tools/install-packages build test lint
+	$(Q)$(MAKE) -j$(JOBS) --output-sync --keep-going lint-format lint-python lint-shell $(TIDY)
+	@echo 'lint: clean'
+
+lint-format:
+	$(Q)clang-format --dry-run --Werror $(FORMATTED)
+
+lint-python: $(RUFF)
+	$(Q)$(RUFF) check --quiet tests && $(RUFF) format --quiet --diff tests
+
+lint-shell:
+	$(Q)shellcheck $(SCRIPTS)
+
+format: $(RUFF)
+	$(Q)clang-format -i $(FORMATTED)
+	$(Q)$(RUFF) check --quiet --select I --fix tests && $(RUFF) format --quiet tests
+
+# Debian 12 has no ruff.
+$(RUFF):
+	$(Q)/usr/bin/python3 -m venv $(BUILD)/ruff-$(RUFF_VERSION)
+	$(Q)$(@D)/pip install --quiet --disable-pip-version-check ruff==$(RUFF_VERSION)
+
+TIDY_FLAGS = $(HOST_FLAGS)
+tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
+tidy/%.cc: TIDY_FLAGS = -std=c++17 -fsized-deallocation -I.
+
+$(TIDY): tidy/%: $(SKELETON)
+	$(Q)clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
