@@ -7,7 +7,11 @@
 #define SITE_RING_BYTES (16 << 20)
 #define NO_SLOT (-1)
 
-/* User space sets every size below from its limits. */
+/*
+ * User space sets the sizes of these maps from its limits. Keys and values are
+ * copied to the stack before use, because Linux 6.1 lets a map helper take
+ * nothing that came in through a global function's arguments.
+ */
 
 struct block_table {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -76,14 +80,15 @@ static void site_add(const struct block *block, __s64 sign)
         __sync_fetch_and_add(&totals->sampled_blocks, sign);
 }
 
-static bool table_take(void *table, const struct block_key *key, struct block *block)
+static bool table_take(void *table, const struct block_key *wanted, struct block *block)
 {
-    const struct block *found = bpf_map_lookup_elem(table, key);
+    struct block_key key = *wanted;
+    const struct block *found = bpf_map_lookup_elem(table, &key);
     if (!found)
         return false;
 
     *block = *found;
-    if (bpf_map_delete_elem(table, key) != 0)
+    if (bpf_map_delete_elem(table, &key) != 0)
         return false;
     __sync_fetch_and_add(&ledger_globals.block_count, -1);
     return true;
@@ -106,11 +111,14 @@ __noinline int ledger_release(const struct block *block)
     return 0;
 }
 
-static bool table_insert(const struct block_key *key, const struct block *block)
+static bool table_insert(const struct block_key *new_key, const struct block *new_block)
 {
-    if (bpf_map_update_elem(&blocks, key, block, BPF_NOEXIST) != 0) {
+    struct block_key key = *new_key;
+    struct block block = *new_block;
+
+    if (bpf_map_update_elem(&blocks, &key, &block, BPF_NOEXIST) != 0) {
         void *overflow = overflow_table();
-        if (!overflow || bpf_map_update_elem(overflow, key, block, BPF_NOEXIST) != 0)
+        if (!overflow || bpf_map_update_elem(overflow, &key, &block, BPF_NOEXIST) != 0)
             return false;
     }
     __sync_fetch_and_add(&ledger_globals.block_count, 1);
@@ -151,7 +159,8 @@ static bool send_site(struct site_message *site, __u64 backlog)
 
 static __s64 find_or_add_site(struct site_message *site, enum site_allowance allowance)
 {
-    const __u32 *known = bpf_map_lookup_elem(&site_slots, &site->key);
+    struct site_key key = site->key;
+    const __u32 *known = bpf_map_lookup_elem(&site_slots, &key);
     if (known)
         return *known;
 
@@ -163,14 +172,15 @@ static __s64 find_or_add_site(struct site_message *site, enum site_allowance all
     if (slot == NO_SLOT)
         return NO_SLOT;
 
-    site->slot = slot;
+    __u32 index = slot;
+    site->slot = index;
     if (!send_site(site, backlog)) {
-        bpf_map_push_elem(&free_slots, &site->slot, 0);
+        bpf_map_push_elem(&free_slots, &index, 0);
         return NO_SLOT;
     }
     __sync_fetch_and_add(&ledger_globals.site_count, 1);
     /* If another thread was first, the site has two slots, and user space adds them up. */
-    bpf_map_update_elem(&site_slots, &site->key, &site->slot, BPF_NOEXIST);
+    bpf_map_update_elem(&site_slots, &key, &index, BPF_NOEXIST);
     return slot;
 }
 
