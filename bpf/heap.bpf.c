@@ -8,44 +8,10 @@
 #include "bpf/abi/call.h"
 #include "bpf/arch_x86_64.h"
 #include "bpf/ledger.h"
+#include "bpf/threads.h"
 #include "bpf/workers.h"
 
 #include <bpf/bpf_helpers.h>
-
-struct pending_call {
-    __u64 sp; /* at entry, so it points at the return address; 0 when nothing is pending */
-    __u64 return_address;
-    __u64 size;
-    __u64 out;
-    struct block_key old_key;
-    struct block old_block; /* taken from the ledger; its weight is 0 if there is none */
-    __u64 action;
-};
-
-/* In task storage, since uprobe programs can be preempted. */
-struct thread_state {
-    struct pending_call plain;
-    struct pending_call throwing;
-    __u64 last_freed;
-    struct stack_walk walk;
-};
-
-struct {
-    __uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-    __uint(map_flags, BPF_F_NO_PREALLOC);
-    __type(key, int);
-    __type(value, struct thread_state);
-} threads SEC(".maps");
-
-static struct thread_state *thread_of(struct task_struct *task, struct worker_state *worker)
-{
-    struct thread_state *thread =
-        bpf_task_storage_get(&threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-    if (!thread)
-        worker_count(worker, COUNT_CALLS_UNREADABLE);
-    return thread;
-}
 
 /*
  * Whether a C allocator call is still running further up this stack. A call

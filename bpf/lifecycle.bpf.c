@@ -4,6 +4,7 @@
 
 #include "bpf/arch_x86_64.h"
 #include "bpf/code_tables.h"
+#include "bpf/threads.h"
 #include "bpf/workers.h"
 
 #include <bpf/bpf_helpers.h>
@@ -68,6 +69,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
     if (!worker)
         return 0;
 
+    thread_forget(old_thread_id);
     worker->space = new_space();
     worker->code_epoch++;
     worker->leader_exited = false;
@@ -110,6 +112,8 @@ static void on_early_thread_exit(struct task_struct *task, struct worker_state *
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_exit, struct task_struct *task)
 {
+    /* Whether or not it still has a worker: a sibling may have reported the exit already. */
+    thread_forget(task->pid);
     struct worker_state *worker = worker_of(task);
     if (!worker)
         return 0;

@@ -10,7 +10,7 @@
 #include <bpf/bpf_helpers.h>
 
 /*
- * All state of a walk. It lives in task storage, not on the stack: there the
+ * All state of a walk. It lives in a map, not on the stack: there the
  * verifier takes its values for unknown, and checks each loop body only once.
  */
 struct stack_walk {

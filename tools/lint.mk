@@ -36,6 +36,7 @@ $(RUFF):
 
 TIDY_FLAGS = $(HOST_FLAGS)
 tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
+tidy/tests/%: WARNINGS += -Wno-unused-parameter
 tidy/%.cc: TIDY_FLAGS = -std=c++17 -fsized-deallocation -I.
 
 $(TIDY): tidy/%: $(SKELETON)

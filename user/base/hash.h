@@ -4,7 +4,19 @@
 #include "user/base/alloc.h"
 
 #define uthash_malloc(size) must_calloc(1, size)
+#define HASH_FUNCTION(key, size, result) ((result) = hash_bytes(key, size))
+#include <assert.h>
 #include <uthash.h>
+
+/* uthash's own function, kept out of line: it is long, and would be expanded at every use. */
+unsigned hash_bytes(const void *key, size_t size);
+
+#define hash_remove(table, entry) hash_remove_by(hh, table, entry)
+#define hash_remove_by(handle, table, entry) \
+    do {                                     \
+        assert(table);                       \
+        HASH_DELETE(handle, table, entry);   \
+    } while (0)
 
 #define hash_add(table, field, entry) HASH_ADD(hh, table, field, sizeof((entry)->field), entry)
 

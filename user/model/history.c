@@ -61,7 +61,7 @@ static void picture_sites(struct history *history, struct worker_picture *pictur
             site->current = (struct site){0};
             site->last_live = picture->time;
         } else if (picture->time - site->last_live > EMPTY_SITE_SECONDS) {
-            HASH_DEL(history->sites, site);
+            hash_remove(history->sites, site);
             free(site);
         }
     }

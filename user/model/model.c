@@ -68,7 +68,7 @@ static void observe_worker(struct model *model, const struct worker_reading *rea
     if (reading->facts.exit.reason != STILL_RUNNING) {
         vec_push(&model->exited, worker_picture_retain(worker->picture));
         model->exited_sites += worker->picture->sites.count;
-        HASH_DEL(model->live, worker);
+        hash_remove(model->live, worker);
         live_worker_destroy(worker);
     }
 }

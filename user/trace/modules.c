@@ -215,8 +215,8 @@ static void evict(struct modules *modules, struct module *module)
         module_release(module->original);
     if (module->table.kernel)
         unwind_table_unload(&module->table);
-    HASH_DELETE(hh, modules->by_identity, module);
-    HASH_DELETE(by_id, modules->by_id, module);
+    hash_remove(modules->by_identity, module);
+    hash_remove_by(by_id, modules->by_id, module);
     module_destroy(module);
 }
 

@@ -10,13 +10,14 @@
 void roster_init(struct roster *roster, const struct kernel *kernel, struct modules *modules)
 {
     *roster = (struct roster){
-        .context = {kernel, .layouts = {kernel, modules}, .closer = links_create_closer()},
+        .context = {kernel, .layouts = {.kernel = kernel, .modules = modules},
+                    .closer = links_create_closer()},
     };
 }
 
 static void drop(struct roster *roster, struct worker *worker)
 {
-    HASH_DEL(roster->workers, worker);
+    hash_remove(roster->workers, worker);
     worker_destroy(&roster->context, worker);
 }
 

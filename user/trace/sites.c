@@ -61,7 +61,7 @@ static void release_stack(struct sites *sites, struct raw_stack *stack)
 {
     if (--stack->users > 0)
         return;
-    HASH_DEL(sites->stacks, stack);
+    hash_remove(sites->stacks, stack);
     raw_stack_destroy(stack);
 }
 

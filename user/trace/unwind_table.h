@@ -17,7 +17,7 @@ struct unwind_table {
 };
 
 /* A job for a job_pool; slow. Takes a struct unwind_table whose `is_building` is set. */
-void unwind_table_build(void *table);
+void unwind_table_build(void *argument);
 
 /* Takes a built table out of the kernel. */
 void unwind_table_unload(struct unwind_table *table);

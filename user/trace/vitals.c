@@ -29,7 +29,7 @@ static void entry_destroy(struct vitals_entry *entry)
 
 static void entry_remove(struct vitals *vitals, struct vitals_entry *entry)
 {
-    HASH_DEL(vitals->entries, entry);
+    hash_remove(vitals->entries, entry);
     entry_destroy(entry);
 }
 
