@@ -33,7 +33,7 @@ Q    := $(if $(V),,@)
 say   = $(Q)mkdir -p $(@D) && printf '  %-5s %s\n' $(1) $@
 
 .DELETE_ON_ERROR:
-.PHONY: all clean demo help setup
+.PHONY: all clean demo demo-programs help
 MAKEFLAGS += --no-print-directory
 
 all: $(BUILD)/memwatch
@@ -66,24 +66,27 @@ $(BUILD)/sanitized/memwatch: $(SANITIZED_OBJECTS)
 	$(call say,LINK)
 	$(Q)$(CC) $(SANITIZE) $^ $(HOST_LIBS) -o $@
 
-setup:
-	$(Q)tools/install-packages build test
+demo-programs: all $(BUILD)/workloads/libcodec.so
+	@:
 
 demo:
 	$(Q)tools/install-packages build demo
-	$(Q)$(MAKE) -j$(JOBS) all $(WORKLOADS)/libcodec.so
+	$(Q)$(MAKE) -j$(JOBS) demo-programs
 	$(Q)tools/demo $(BUILD)
 
 clean:
 	rm -rf $(BUILD)
 
 help:
-	@echo 'make            build $(BUILD)/memwatch'
-	@echo 'sudo make demo  install what is missing, build, and watch a leaky worker pool'
-	@echo 'sudo make test  install what is missing, build, and run the tests'
-	@echo 'make test-unit  only the unit tests, which need no root'
-	@echo 'make lint       check format and style; `make format` mends the format'
-	@echo 'make clean      remove $(BUILD)/'
+	@printf '%-26s%s\n' \
+		'make' 'build $(BUILD)/memwatch' \
+		'sudo make demo' 'install what is missing, build, and watch a leaky worker pool' \
+		'sudo make test' 'install what is missing, build, and run the tests' \
+		'make test-unit' 'only the unit tests, which need no root' \
+		'sudo make test-sanitized' 'the end-to-end tests, on an ASan and UBSan build' \
+		'sudo make bench' 'measure the figures in docs/performance.md' \
+		'sudo make lint' 'check format and style; `make format` mends the format' \
+		'make clean' 'remove $(BUILD)/'
 
 -include tests/tests.mk tools/lint.mk
 -include $(BPF_OBJECTS:.o=.d) $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)

@@ -4,7 +4,7 @@ PYTEST    := /usr/bin/python3 -B -m pytest -p no:cacheprovider
 WORKLOADS := $(BUILD)/workloads
 UNIT      := $(BUILD)/unit
 
-.PHONY: test test-unit test-sanitized test-programs unit-programs
+.PHONY: bench test test-unit test-sanitized test-programs unit-programs
 
 test:
 	$(Q)tools/install-packages build test
@@ -18,6 +18,10 @@ test-unit:
 test-sanitized:
 	$(Q)$(MAKE) -j$(JOBS) $(BUILD)/sanitized/memwatch test-programs
 	$(Q)MEMWATCH=$(abspath $(BUILD)/sanitized/memwatch) $(PYTEST) tests/e2e $(PYTEST_FLAGS)
+
+bench:
+	$(Q)$(MAKE) -j$(JOBS) all test-programs
+	$(Q)PYTHONPATH=tests/e2e /usr/bin/python3 -B tests/bench/bench.py
 
 # Unit tests, each linked against both builds.
 

@@ -185,6 +185,12 @@ static void churn_until_told(char **arguments)
     checkpoint("churning");
 }
 
+static void pairs(char **arguments)
+{
+    for (long left = number_from(arguments[0]); left > 0; left--)
+        free(keep(malloc(64)));
+}
+
 /* Says "ready" once more, after allocating, so that a test can attach late. */
 static void free_older_blocks(char **arguments)
 {
@@ -206,6 +212,7 @@ int main(int argc, char **argv)
         {"realloc-chains", realloc_chains},
         {"many-blocks", many_blocks},
         {"steady-leak", steady_leak},
+        {"pairs", pairs},
         {"churn-until-told", churn_until_told},
         {"free-older-blocks", free_older_blocks},
         {0},

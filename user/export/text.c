@@ -2,6 +2,8 @@
 
 #include "user/model/describe.h"
 
+#include <string.h>
+#include <sys/ioctl.h>
 #include <sys/param.h>
 
 struct extent {
@@ -15,16 +17,27 @@ static const struct extent UPDATE = {.workers = 5, .detailed_workers = 1, .sites
 static const struct extent SUMMARY = {
     .workers = 20, .detailed_workers = 3, .sites = 3, .frames = 16};
 
-enum { FRAME_INDENT = 8, LONGEST_LINE = 200 };
+enum { FRAME_INDENT = 8, SHORTEST_LINE = 80, LONGEST_LINE = 200 };
+
+static int line_width(FILE *out)
+{
+    struct winsize size;
+    bool is_terminal = ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+
+    return is_terminal ? MAX(size.ws_col, SHORTEST_LINE) : LONGEST_LINE;
+}
 
 /* Frees `text`. C++ names and command lines run to kilobytes; the JSON report has them whole. */
 static void put_line(FILE *out, int indent, char *text)
 {
     AUTO_FREE char *line = text;
-    int length = 0;
+    int room = line_width(out) - indent;
+    int length = (int)strnlen(line, room + 1);
 
-    while (line[length] && (length < LONGEST_LINE || (line[length] & 0xc0) == 0x80))
-        length++;
+    if (length > room)
+        length = room - (int)strlen("...");
+    while ((line[length] & 0xc0) == 0x80) /* in the middle of a character */
+        length--;
     fprintf(out, "%*s%.*s%s\n", indent, "", length, line, line[length] ? "..." : "");
 }
 
