@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "user/model/describe.h"
+#include "user/model/headline.h"
 #include "user/model/model.h"
 
 #include <signal.h>
@@ -167,7 +168,21 @@ static void a_site_is_headlined_by_the_code_that_asked(void **state)
     stack_release(site.stack);
 }
 
-RUN_TESTS(TEST(steady_growth_outranks_size_and_has_its_rate),
+static void long_names_lose_what_is_in_their_brackets(void **state)
+{
+    assert_new_string(headline_name("std::vector<int>::push_back(int const&)"),
+                      "std::vector<int>::push_back(int const&)");
+    assert_new_string(
+        headline_name("c10::wrap<c10::Fn<at::Tensor (long)>, c10::List<long, bool> >::"
+                      "operator()(c10::Kernel*, long) const"),
+        "c10::wrap<...>::operator()(...) const");
+    assert_new_string(
+        headline_name("a_rather_long_namespace::Stream::operator<<(unsigned long long)"),
+        "a_rather_long_namespace::Stream::operator<<(...)");
+}
+
+RUN_TESTS(TEST(long_names_lose_what_is_in_their_brackets),
+          TEST(steady_growth_outranks_size_and_has_its_rate),
           TEST(start_up_and_tear_down_are_no_part_of_a_rate), TEST(exec_starts_the_history_afresh),
           TEST(an_exited_worker_yields_its_rank_after_a_minute),
           TEST(the_large_and_the_killed_are_not_forgotten),

@@ -101,7 +101,7 @@ char *describe_site(const struct site *site)
 static char *name_of(const struct frame *frame)
 {
     if (frame->function)
-        return must_strdup(frame->function);
+        return headline_name(frame->function);
     return must_format("%s%s0x%" PRIx64, frame->module ? frame->module : "",
                        frame->module ? "+" : "", frame->address);
 }
