@@ -3,6 +3,8 @@
 
 #include "vmlinux.h"
 
+#include <bpf/bpf_helpers.h>
+
 #define SYSCALL_MMAP 9
 
 static inline __u64 regs_sp(const struct pt_regs *regs)
@@ -33,6 +35,20 @@ static inline __u64 regs_syscall_number(const struct pt_regs *regs)
 static inline __u64 regs_mmap_flags(const struct pt_regs *regs)
 {
     return regs->r10;
+}
+
+#define REGISTER_ARGUMENTS 6
+
+/* All of a function's arguments, at its entry. */
+struct arguments {
+    __u64 registers[REGISTER_ARGUMENTS];
+    __u64 stack; /* the address of the rest */
+};
+
+static __always_inline struct arguments regs_arguments(const struct pt_regs *regs)
+{
+    return (struct arguments){{regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9},
+                              regs->sp + sizeof(__u64)};
 }
 
 /*

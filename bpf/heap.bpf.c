@@ -8,7 +8,7 @@
 #include "bpf/abi/call.h"
 #include "bpf/arch_x86_64.h"
 #include "bpf/ledger.h"
-#include "bpf/threads.h"
+#include "bpf/recorder.h"
 #include "bpf/workers.h"
 
 #include <bpf/bpf_helpers.h>
@@ -20,16 +20,24 @@
  */
 static bool is_nested(const struct thread_state *thread, __u64 sp)
 {
-    __u64 return_address = 0;
-
-    if (sp > thread->plain.sp || !read_target_word(thread->plain.sp, &return_address))
-        return false;
-    return return_address == bpf_get_current_task_btf()->mm->uprobes_state.xol_area->vaddr;
+    return sp <= thread->plain.sp && is_return_probed(thread->plain.sp);
 }
 
 static struct block_key heap_key(const struct worker_state *worker, __u64 address)
 {
     return (struct block_key){.address = address, .space = worker->space, .domain = LEDGER_HEAP};
+}
+
+/* `block` is what the ledger had for the address; its weight is 0 if that was nothing. */
+static void settle_free(struct worker_state *worker, __u64 address, const struct block *block)
+{
+    if (block->weight != 0)
+        ledger_release(block);
+    else
+        worker_count(worker, COUNT_UNKNOWN_FREES);
+    /* An unknown block may be a buffer that a pool got before memwatch attached. */
+    if (block->weight != 0 ? block->is_pool_buffer : worker->has_pools)
+        recorder_note_release(worker, address, block->weight != 0 ? block->size : 0);
 }
 
 static void on_free(struct pt_regs *regs, struct worker_state *worker, struct thread_state *thread,
@@ -39,10 +47,9 @@ static void on_free(struct pt_regs *regs, struct worker_state *worker, struct th
     struct block block = {};
 
     /* A repeated address is one free seen twice, as when operator delete goes on to free. */
-    if (ledger_take(&key, &block))
-        ledger_release(&block);
-    else if (address != thread->last_freed && !is_nested(thread, regs_sp(regs)))
-        worker_count(worker, COUNT_UNKNOWN_FREES);
+    if (ledger_take(&key, &block) ||
+        (address != thread->last_freed && !is_nested(thread, regs_sp(regs))))
+        settle_free(worker, address, &block);
     thread->last_freed = address;
 }
 
@@ -126,15 +133,6 @@ static __u64 resulting_block(struct worker_state *worker, const struct pending_c
     return address;
 }
 
-static void release_old_block(struct worker_state *worker, struct pending_call *call)
-{
-    if (call->old_block.weight != 0)
-        ledger_release(&call->old_block);
-    else if (call->old_key.address != 0)
-        worker_count(worker, COUNT_UNKNOWN_FREES);
-    call->old_block.weight = 0;
-}
-
 static __always_inline void finish(struct pt_regs *regs, struct worker_state *worker,
                                    struct thread_state *thread, struct pending_call *call)
 {
@@ -151,9 +149,14 @@ static __always_inline void finish(struct pt_regs *regs, struct worker_state *wo
         abandon(worker, call);
         return;
     }
-    release_old_block(worker, call);
-    if (key.address != 0)
-        ledger_record(worker, &key, call->size, &thread->walk);
+    if (call->old_key.address != 0)
+        settle_free(worker, call->old_key.address, &call->old_block);
+    call->old_block.weight = 0;
+    if (key.address == 0)
+        return;
+    ledger_record(worker, &key, call->size, &thread->walk);
+    if (thread->may_have_open_calls)
+        recorder_note_allocation(worker, thread, key.address, call->size);
 }
 
 /* A `ret` can be shared with other functions, or belong to a call whose entry threw earlier. */

@@ -111,6 +111,23 @@ __noinline int ledger_release(const struct block *block)
     return 0;
 }
 
+__noinline int ledger_mark_as_buffer(const struct block_key *key, __u64 *size)
+{
+    if (!key || !size)
+        return false;
+    struct block_key wanted = *key;
+    struct block *block = bpf_map_lookup_elem(&blocks, &wanted);
+    void *overflow = block ? NULL : overflow_table();
+
+    if (overflow)
+        block = bpf_map_lookup_elem(overflow, &wanted);
+    if (!block || block->is_pool_buffer)
+        return false;
+    block->is_pool_buffer = true;
+    *size = block->size;
+    return true;
+}
+
 static bool table_insert(const struct block_key *new_key, const struct block *new_block)
 {
     struct block_key key = *new_key;

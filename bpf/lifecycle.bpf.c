@@ -22,7 +22,7 @@ struct worker_globals worker_globals;
 static void announce(struct worker_event *event, struct task_struct *task,
                      const struct worker_state *worker)
 {
-    event->pid = visible_pid(task);
+    event->pid = worker->pid;
     event->time_ns = bpf_ktime_get_ns();
     event->state = *worker;
     bpf_probe_read_kernel_str(event->name, sizeof(event->name), task->comm);
@@ -44,13 +44,15 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
     if (!parent_state)
         return 0;
 
+    __u32 pid = visible_pid(child);
     struct worker_state state = {
         .space = new_space(),
         .code_epoch = parent_state->code_epoch,
+        .pid = pid,
+        .seen_from_start = parent_state->seen_from_start && !parent_state->has_pools,
         .new_code_start = parent_state->new_code_start,
         .new_code_end = parent_state->new_code_end,
     };
-    __u32 pid = visible_pid(child);
     if (bpf_map_update_elem(&workers, &pid, &state, BPF_NOEXIST) != 0) {
         /* Unless user space has just found the child in /proc, the table is full. */
         if (!bpf_map_lookup_elem(&workers, &pid))
@@ -73,6 +75,8 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
     worker->space = new_space();
     worker->code_epoch++;
     worker->leader_exited = false;
+    worker->seen_from_start = true;
+    worker->has_pools = false;
     struct worker_event event = {
         .kind = old_thread_id == task->pid ? EVENT_EXEC : EVENT_EXEC_FROM_THREAD,
     };
@@ -83,7 +87,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
 static void on_last_thread_exit(struct task_struct *task, const struct worker_state *worker)
 {
     struct worker_state last = *worker;
-    __u32 pid = visible_pid(task);
+    __u32 pid = last.pid;
 
     /* Several threads can each find that none is left. The one that deletes reports. */
     if (bpf_map_delete_elem(&workers, &pid) != 0)

@@ -4,7 +4,10 @@
 
 #include "bpf/code_tables.h"
 
+#include <bpf/bpf_core_read.h>
+
 #define RULE_CACHE_BITS 16
+#define MAX_PENDING_RETURNS 16
 #define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
 
 /* Start-up code often has no rules. This close to the stack's origin, nothing can be above it. */
@@ -91,10 +94,44 @@ static __always_inline enum stack_ending find_rule(struct stack_walk *walk)
     return ending;
 }
 
+__noinline int read_return_address(__u64 sp, __u64 *address)
+{
+    __u64 word = 0;
+    if (!address)
+        return 0;
+
+    read_target_word(sp, &word);
+    *address = word;
+    if (word != trampoline_address())
+        return 0;
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct return_instance *pending = BPF_CORE_READ(task, utask, return_instances);
+    for (int i = 0; pending && i < MAX_PENDING_RETURNS; i++) {
+        if (BPF_CORE_READ(pending, stack) == sp) {
+            *address = BPF_CORE_READ(pending, orig_ret_vaddr);
+            break;
+        }
+        pending = BPF_CORE_READ(pending, next);
+    }
+    return 0;
+}
+
+static __always_inline void see_past_trampoline(struct stack_walk *walk)
+{
+    struct unwind_cursor *cursor = &walk->cursor;
+
+    if (cursor->pc + 1 != walk->trampoline)
+        return;
+    read_return_address(cursor->sp - RETURN_ADDRESS_SIZE, &cursor->pc);
+    cursor->pc--;
+}
+
 static long walk_one_frame(__u32 step, struct walk_context *context)
 {
     struct stack_walk *walk = context->walk;
     struct site_message *site = &walk->site;
+
+    see_past_trampoline(walk);
     enum stack_ending ending = find_rule(walk);
     __u64 depth = site->depth;
 
@@ -136,6 +173,7 @@ __noinline int stack_capture(struct stack_walk *walk, const struct worker_state 
     struct site_message *site = &walk->site;
 
     choose_layout(walk, worker);
+    walk->trampoline = trampoline_address();
     site->depth = 0;
     site->ending = ENDING_TOO_DEEP;
     site->key.stack_hash = GOLDEN_RATIO_64;

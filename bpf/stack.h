@@ -14,6 +14,7 @@
  * verifier takes its values for unknown, and checks each loop body only once.
  */
 struct stack_walk {
+    struct site_message site;
     struct unwind_cursor cursor;
     struct layout_ref layout;
     __u64 distrust_start;
@@ -23,7 +24,7 @@ struct stack_walk {
         struct unwind_rule rule;
         __u64 rule_bits;
     };
-    struct site_message site;
+    __u64 trampoline;
 };
 
 /* Walks from walk->cursor. Fills in the frames, depth, ending and stack hash of walk->site. */
@@ -33,3 +34,20 @@ static inline bool read_target_word(__u64 address, __u64 *word)
 {
     return bpf_probe_read_user(word, sizeof(*word), (const void *)address) == 0;
 }
+
+/* What a pending uretprobe puts in place of a return address; 0 if the process never had one. */
+static inline __u64 trampoline_address(void)
+{
+    return bpf_get_current_task_btf()->mm->uprobes_state.xol_area->vaddr;
+}
+
+/* Whether the call whose return address lies at `sp` has a uretprobe pending. */
+static inline bool is_return_probed(__u64 sp)
+{
+    __u64 return_address = 0;
+
+    return read_target_word(sp, &return_address) && return_address == trampoline_address();
+}
+
+/* Reads the return address at `sp`; the true one, if a uretprobe has replaced it. */
+int read_return_address(__u64 sp, __u64 *address);

@@ -5,11 +5,15 @@
  */
 #pragma once
 
+#include "bpf/abi/record.h"
 #include "bpf/stack.h"
 #include "bpf/workers.h"
 
 #define MAX_THREADS 65536
 
+#define MAX_OPEN_CALLS 4
+
+/* Of an allocator. */
 struct pending_call {
     __u64 sp; /* at entry, so it points at the return address; 0 when nothing is pending */
     __u64 return_address;
@@ -20,12 +24,31 @@ struct pending_call {
     __u64 action;
 };
 
+/* Of CUDA or a pool. */
+struct open_call {
+    __u64 sp; /* at entry; 0 if this place is free */
+    __u64 fp;
+    __u64 return_address;
+    __u64 sources[RECORD_FIELDS];
+    __u64 largest_address; /* of the heap blocks allocated during the call */
+    __u64 largest_size;
+    __u32 recipe;
+    __u32 has_left; /* by a tail jump */
+};
+
 struct thread_state {
     struct pending_call plain;
     struct pending_call throwing;
     __u64 last_freed;
+    struct open_call open_calls[MAX_OPEN_CALLS];
+    __u64 may_have_open_calls;
+    struct call_record record;
     struct stack_walk walk;
 };
+
+_Static_assert(__builtin_offsetof(struct thread_state, walk.site) ==
+                   __builtin_offsetof(struct thread_state, record) + sizeof(struct call_record),
+               "a record and its stack are sent as one");
 
 /* By the kernel's own thread ID. */
 struct {

@@ -4,6 +4,7 @@
 #include "tui/paint.h"
 #include "tui/panes.h"
 #include "user/model/describe.h"
+#include "user/model/describe_pools.h"
 
 #include <curses.h>
 #include <locale.h>
@@ -15,14 +16,10 @@ enum { ESCAPE_DELAY_MILLISECONDS = 25 };
 struct dashboard {
     SCREEN *screen;
     struct view view;
+    struct screen_layout layout; /* as last drawn */
     size_t first_rows[PANES];
     char *notice;
 };
-
-static struct screen_layout current_layout(const struct dashboard *dashboard)
-{
-    return layout_screen(LINES, view_row_count(&dashboard->view, PANE_WORKERS));
-}
 
 static void draw_title(const struct snapshot *snapshot, int line)
 {
@@ -51,10 +48,17 @@ static void draw_blind_spots(const struct snapshot *snapshot, int line)
 static void draw(struct dashboard *dashboard)
 {
     const struct snapshot *snapshot = dashboard->view.snapshot;
-    struct screen_layout layout = current_layout(dashboard);
+    const struct worker_picture *worker = view_worker(&dashboard->view);
+    line_list memory = worker ? describe_memory(snapshot, worker) : (line_list){0};
+    struct screen_layout layout =
+        layout_screen(LINES, view_row_count(&dashboard->view, PANE_WORKERS), memory.count);
     AUTO_FREE char *keys = keys_describe();
 
+    dashboard->layout = layout;
     erase();
+    for (size_t i = 0; i < memory.count && (int)i < layout.memory.height; i++)
+        paint_line(layout.memory.top + (int)i, STYLE_NOTABLE, memory.items[i]);
+    line_list_free(&memory);
     if (layout.title.height > 0)
         draw_title(snapshot, layout.title.top);
     if (layout.notice.height > 0 && dashboard->notice)
@@ -120,10 +124,8 @@ void dashboard_set_notice(struct dashboard *dashboard, const char *text)
 
 bool dashboard_read_keys(struct dashboard *dashboard)
 {
-    struct screen_layout layout = current_layout(dashboard);
-
     for (int key; (key = getch()) != ERR;) {
-        if (!keys_handle(&dashboard->view, &layout, key))
+        if (!keys_handle(&dashboard->view, &dashboard->layout, key))
             return false;
     }
     draw(dashboard);

@@ -17,7 +17,7 @@ static struct band take(int *next, int height)
     return band;
 }
 
-struct screen_layout layout_screen(int lines, size_t worker_count)
+struct screen_layout layout_screen(int lines, size_t worker_count, size_t memory_lines)
 {
     struct screen_layout layout;
     int key_lines = lines >= LINES_FOR_KEYS;
@@ -31,6 +31,8 @@ struct screen_layout layout_screen(int lines, size_t worker_count)
     layout.panes[PANE_WORKERS] = take(&next, MIN(MAX(wanted, SMALLEST_PANE), room));
 
     room -= layout.panes[PANE_WORKERS].height;
+    layout.memory = take(&next, (int)MIN(memory_lines, (size_t)room / 3));
+    room -= layout.memory.height;
     int frames = room >= LINES_FOR_FRAMES ? room * 3 / 5 : 0;
     layout.panes[PANE_STACKS] = take(&next, room - frames);
     layout.panes[PANE_FRAMES] = take(&next, frames);

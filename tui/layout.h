@@ -21,7 +21,8 @@ struct screen_layout {
     struct band title;
     struct band notice;
     struct band panes[PANES];
+    struct band memory; /* the selected worker's pools and CUDA; it lies below the workers */
     struct band keys;
 };
 
-struct screen_layout layout_screen(int lines, size_t worker_count);
+struct screen_layout layout_screen(int lines, size_t worker_count, size_t memory_lines);

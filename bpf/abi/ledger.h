@@ -20,8 +20,9 @@ struct block_key {
 
 struct block {
     __u64 size;
-    __u32 slot;   /* of its site */
-    __u32 weight; /* how many blocks it stands for; 1 unless sampled */
+    __u32 slot;        /* of its site */
+    __u32 weight : 31; /* how many blocks it stands for; 1 unless sampled */
+    __u32 is_pool_buffer : 1;
 };
 
 struct site_key {

@@ -13,6 +13,7 @@ enum worker_counter {
     COUNT_BLOCKS_LOST,      /* meant to be recorded, but there was no room */
     COUNT_STACKS_LOST,      /* recorded without their stack */
     COUNT_CALLS_UNREADABLE, /* their state or result could not be had */
+    COUNT_RECORDS_LOST,     /* of CUDA and pool calls */
     WORKER_COUNTERS,
 };
 
@@ -21,8 +22,11 @@ enum worker_counter {
 struct worker_state {
     __u32 space;      /* names the address space: new at each fork and exec, never reused */
     __u32 code_epoch; /* counts changes to its code, to tell whether a layout is current */
-    __u32 leader_exited;
-    __u32 unused;
+    __u32 pid;
+    __u8 leader_exited;
+    __u8 seen_from_start; /* it can hold no pool or CUDA state from before memwatch */
+    __u8 has_pools;       /* that cache buffers, which the heap's frees may release */
+    __u8 unused;
     __u64 new_code_start; /* spans all that was mapped since the layout was last current */
     __u64 new_code_end;
     __u64 counters[WORKER_COUNTERS];

@@ -18,8 +18,8 @@ enum { ENTRY = 0x1000 };
 #define JMP_THROUGH_SLOT "\xff\x25\x00\x01\x00\x00"
 #define RET "\xc3"
 
-static const struct probe_needs LIKE_MALLOC = {.arguments = 1 << 1, .stack_pointer = true};
-static const struct probe_needs LIKE_CALLOC = {.arguments = 1 << 1 | 1 << 2, .stack_pointer = true};
+static const struct probe_needs LIKE_MALLOC = {.arguments = 1 << 1, .frame = true};
+static const struct probe_needs LIKE_CALLOC = {.arguments = 1 << 1 | 1 << 2, .frame = true};
 static const struct probe_needs LIKE_FREE = {.arguments = 1 << 1};
 
 static uint64_t moved_by(const struct code *code, struct probe_needs needs)
@@ -61,14 +61,13 @@ static void exits_are_returns_and_jumps_that_leave(void **state)
         decode_exits(CODE(JE_NEXT "\xb8\xc3\x00\x00\x00" RET "\xeb\x40" JMP_THROUGH_SLOT), &exits));
     assert_int_equal(exits.returns.count, 1);
     assert_int_equal(exits.returns.items[0], ENTRY + 7);
-    assert_int_equal(exits.jumps.count, 1);
-    assert_int_equal(exits.jumps.items[0], ENTRY + 10 + 0x40);
-    assert_int_equal(exits.slots.count, 1);
-    assert_int_equal(exits.slots.items[0], ENTRY + 16 + 0x100);
+    assert_int_equal(exits.jumps.count, 2);
+    assert_int_equal(exits.jumps.items[0].from, ENTRY + 8);
+    assert_int_equal(exits.jumps.items[0].target, ENTRY + 10 + 0x40);
+    assert_int_equal(exits.jumps.items[1].slot, ENTRY + 16 + 0x100);
     assert_false(decode_exits(CODE("\x06" RET), &exits));
     vec_free(&exits.returns);
     vec_free(&exits.jumps);
-    vec_free(&exits.slots);
 }
 
 static void stubs_are_recognised(void **state)

@@ -21,11 +21,14 @@ struct library {
 static struct library library_open(const char *path)
 {
     struct library library = {.fd = open(path, O_RDONLY | O_CLOEXEC)};
+    struct registry registry;
     struct error error;
 
     library.elf = elf_file_open(library.fd, &error);
     assert_non_null(library.elf);
-    probe_plan_make(&library.plan, library.elf, NULL);
+    registry_init(&registry, &(pool_spec_list){0});
+    probe_plan_make(&library.plan, &registry, library.elf, NULL);
+    registry_free(&registry);
     return library;
 }
 
@@ -75,11 +78,14 @@ static void operator_new_never_gets_a_uretprobe(void **state)
 
         assert_int_equal(library.plan.allocators.count, 1);
         assert_false(library.plan.may_miss_returns);
-        assert_int_equal(probes_in(&library, &library.plan.entries, "_Znwm"), 1);
-        assert_int_equal(probes_in(&library, &library.plan.uretprobes, "_Znwm"), 0);
-        assert_true(probes_in(&library, &library.plan.ret_instructions, "_Znwm") > 0);
-        assert_int_equal(probes_in(&library, &library.plan.uretprobes, "malloc"), 1);
-        vec_for_each (offset, &library.plan.ret_instructions.offsets) {
+        assert_int_equal(probes_in(&library, &library.plan.groups[PROBES_HEAP_ENTRIES], "_Znwm"),
+                         1);
+        assert_int_equal(probes_in(&library, &library.plan.groups[PROBES_HEAP_URETPROBES], "_Znwm"),
+                         0);
+        assert_true(probes_in(&library, &library.plan.groups[PROBES_HEAP_RETS], "_Znwm") > 0);
+        assert_int_equal(
+            probes_in(&library, &library.plan.groups[PROBES_HEAP_URETPROBES], "malloc"), 1);
+        vec_for_each (offset, &library.plan.groups[PROBES_HEAP_RETS].offsets) {
             uint8_t opcode = 0;
             assert_int_equal(pread(library.fd, &opcode, 1, (off_t)*offset), 1);
             assert_int_equal(opcode, 0xc3);
@@ -94,9 +100,9 @@ static void only_allocators_are_probed(void **state)
     struct library cxx = library_open(LIBRARIES "libstdc++.so.6");
 
     assert_string_equal(libc.plan.allocators.items[0], "glibc");
-    assert_int_equal(probes_in(&libc, &libc.plan.entries, "free"), 1);
-    assert_int_equal(probes_in(&libc, &libc.plan.uretprobes, "free"), 0);
-    assert_int_equal(cxx.plan.entries.offsets.count, 0);
+    assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_ENTRIES], "free"), 1);
+    assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_URETPROBES], "free"), 0);
+    assert_int_equal(cxx.plan.groups[PROBES_HEAP_ENTRIES].offsets.count, 0);
     assert_null(cxx.plan.hidden_allocator);
     library_close(&libc);
     library_close(&cxx);

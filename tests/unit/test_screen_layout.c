@@ -6,8 +6,8 @@ static void bands_tile_every_screen(void **state)
 {
     for (int lines = 0; lines <= 200; lines++) {
         for (size_t workers = 0; workers <= 600; workers += 1 + workers) {
-            struct screen_layout layout = layout_screen(lines, workers);
-            struct band bands[] = {layout.title,    layout.notice,   layout.panes[0],
+            struct screen_layout layout = layout_screen(lines, workers, workers % 7);
+            struct band bands[] = {layout.title,    layout.notice,   layout.panes[0], layout.memory,
                                    layout.panes[1], layout.panes[2], layout.keys};
             int next = 0;
 
@@ -24,7 +24,7 @@ static void bands_tile_every_screen(void **state)
 
 static void a_standard_terminal_shows_all_panes_however_many_workers(void **state)
 {
-    struct screen_layout layout = layout_screen(24, 500);
+    struct screen_layout layout = layout_screen(24, 500, 0);
 
     for (enum pane pane = 0; pane < PANES; pane++)
         assert_true(layout.panes[pane].height >= 6);

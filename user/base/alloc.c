@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static void *checked(void *block)
+void *must_exist(void *block)
 {
     if (block)
         return block;
@@ -17,12 +17,12 @@ static void *checked(void *block)
 
 void *must_calloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    return must_exist(calloc(count ? count : 1, size));
 }
 
 void *must_realloc(void *block, size_t count, size_t size)
 {
-    return checked(reallocarray(block, count ? count : 1, size));
+    return must_exist(reallocarray(block, count ? count : 1, size));
 }
 
 char *must_format(const char *format, ...)
@@ -33,12 +33,12 @@ char *must_format(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return must_exist(length < 0 ? NULL : text);
 }
 
 char *must_strdup(const char *text)
 {
-    return text ? checked(strdup(text)) : NULL;
+    return text ? must_exist(strdup(text)) : NULL;
 }
 
 void free_pointee(void *pointer_to_block)

@@ -16,6 +16,9 @@ void *must_calloc(size_t count, size_t size) __attribute__((malloc, returns_nonn
 void *must_realloc(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 char *must_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
+/* For what a library has allocated. */
+void *must_exist(void *block) __attribute__((returns_nonnull));
+
 /* NULL copies to NULL. */
 char *must_strdup(const char *text);
 

@@ -22,6 +22,29 @@ static const struct {
                                "A mapped file could not be used, so stacks through it are cut or "
                                "unnamed and an allocator in it is not traced",
                                "check it with `readelf -a`, and reinstall or rebuild it"},
+    [BLIND_POOL_NOT_FOUND] = {"pool-not-found", NULL,
+                              "A --pool matches no file that is loaded so far",
+                              "give its functions as `nm -C` shows them"},
+    [BLIND_POOL_NOT_HOOKED] =
+        {"pool-not-hooked", NULL,
+         "A framework's pool can't be hooked, so its idle memory looks like any other",
+         "install a build of it that has symbols, or describe it with --pool"},
+    [BLIND_POOL_IMPLAUSIBLE] = {"pool-implausible", "requests",
+                                "A pool was asked for impossible sizes, which are ignored",
+                                "check size= in its --pool, counting `this` as arg1"},
+    [BLIND_CALLS_LOST] =
+        {"calls-lost", "calls",
+         "Some CUDA or pool calls were not recorded, so their totals may be too high or too low",
+         NULL},
+    [BLIND_CUDA_UNSIZED] =
+        {"cuda-unsized", "calls",
+         "CUDA arrays and graph allocations are not counted, since their calls give no size", NULL},
+    [BLIND_CUDA_RESET_UNSURE] =
+        {"cuda-reset-unsure", "times",
+         "A CUDA context ended or was released, and which blocks went with it had to be guessed",
+         "`memwatch run` sees every context"},
+    [BLIND_EVENTS_FORGOTTEN] = {"events-forgotten", "events",
+                                "The oldest events were left out to bound memory", NULL},
     [BLIND_BLOCKS_LOST] = {"block-table-full", "blocks", "There was no room to record some blocks",
                            "raise --max-blocks"},
     [BLIND_BLOCKS_SAMPLED] = {"blocks-sampled", "blocks passed over",
@@ -59,7 +82,7 @@ static const struct {
                              "only turns over can seem to grow",
                              NULL},
     [BLIND_ATTACH_GAP] = {"attach-gap", "gaps",
-                          "Allocations between a fork or an allocator's loading and the attaching "
+                          "Allocations between a fork or a library's loading and the attaching "
                           "of probes are missing",
                           NULL},
     [BLIND_LATE_ATTACH] = {"late-attach", NULL,

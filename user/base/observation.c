@@ -1,10 +1,19 @@
 #include "user/base/observation.h"
 
-const char *domain_name(enum domain domain)
+void events_add_all(event_list *events, const event_list *more)
 {
-    static const char *const NAMES[] = {[DOMAIN_HEAP] = "heap"};
+    vec_for_each (event, more) {
+        vec_push(events, *event);
+        if (event->stack)
+            stack_retain(event->stack);
+    }
+}
 
-    return NAMES[domain];
+void events_free(event_list *events)
+{
+    vec_for_each (event, events)
+        stack_release(event->stack);
+    vec_free(events);
 }
 
 void worker_facts_copy(struct worker_facts *copy, const struct worker_facts *facts)
@@ -31,7 +40,9 @@ void observation_free(struct observation *observation)
         vec_for_each (site, &worker->sites)
             stack_release(site->stack);
         vec_free(&worker->sites);
+        vec_free(&worker->pools);
     }
     vec_free(&observation->workers);
+    events_free(&observation->events);
     blind_spots_free(&observation->blind_spots);
 }

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "user/base/blind_spot.h"
+#include "user/base/place.h"
+#include "user/base/pool_reading.h"
 #include "user/base/stack.h"
 
 #include <sys/types.h>
-
-enum domain {
-    DOMAIN_HEAP,
-};
 
 enum exit_reason {
     STILL_RUNNING,
@@ -35,13 +33,15 @@ struct worker_facts {
     bool seen_from_start;
     uint64_t rss_bytes;
     uint64_t private_bytes;
-    uint64_t failed_allocations;
+    uint64_t failed_allocations; /* of the heap; the others are events */
+    bool has_cuda;
+    int64_t driver_bytes; /* on all GPUs, by NVML; 0 if that has no figure */
     blind_spot_list blind_spots;
 };
 
 struct site_reading {
     struct stack *stack;
-    enum domain domain;
+    struct site_place place;
     bool estimated;
     int64_t live_bytes;
     int64_t live_count;
@@ -52,16 +52,37 @@ typedef VEC(struct site_reading) site_reading_list;
 struct worker_reading {
     struct worker_facts facts;
     site_reading_list sites; /* one stack can appear twice; the parts then add up */
+    pool_reading_list pools;
 };
+
+enum event_kind {
+    EVENT_ALLOCATION_FAILED, /* `count` times, for `bytes` each */
+    EVENT_POOL_FLUSH,        /* `count` buffers of `bytes` in all were given back */
+};
+
+struct event {
+    double time;
+    enum event_kind kind;
+    pid_t pid;
+    struct site_place place;
+    uint64_t bytes;
+    uint64_t count;
+    int status;          /* CUDA's, or 0 */
+    struct stack *stack; /* may be NULL */
+};
+
+typedef VEC(struct event) event_list;
 
 /* An exited worker is in one observation, as it was at its exit, and in no later one. */
 struct observation {
     double time;
     VEC(struct worker_reading) workers;
     blind_spot_list blind_spots; /* that belong to no one worker; counted since the start */
+    event_list events;           /* the latest since the start, oldest first */
 };
 
-const char *domain_name(enum domain domain);
+void events_add_all(event_list *events, const event_list *more);
+void events_free(event_list *events);
 
 void worker_facts_copy(struct worker_facts *copy, const struct worker_facts *facts);
 void worker_facts_free(struct worker_facts *facts);

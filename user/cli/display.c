@@ -42,6 +42,9 @@ static void warn_once(struct display *display, const blind_spot_list *spots, pid
     vec_for_each (spot, spots) {
         size_t known = display->warned.count;
 
+        /* A command that is still starting has yet to load its libraries. */
+        if (spot->kind == BLIND_POOL_NOT_FOUND && !display->wants_updates)
+            continue;
         if (!blind_kind_is_grave(spot->kind) || known >= MOST_WARNINGS)
             continue;
         blind_spots_add(&display->warned, spot->kind, 1, spot->detail);

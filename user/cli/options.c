@@ -3,6 +3,7 @@
 #include "user/base/text.h"
 #include "user/base/units.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -21,84 +22,102 @@ enum {
 
 static const double SHORTEST_INTERVAL = 0.05;
 
-/* Each takes in an option's value; or, if that is no good, returns what it should be. */
-typedef const char *option_setter(struct options *options, const char *value);
+/* An option as it was given, and where to put it. */
+struct setting {
+    struct options *options;
+    const char *name;
+    const char *value;
+    struct error *error;
+};
 
-static const char *set_pids(struct options *options, const char *value)
+typedef bool option_setter(const struct setting *setting);
+
+/* Returns `is_good`. */
+static bool expect(const struct setting *setting, bool is_good, const char *expected)
 {
-    AUTO_FREE char *list = must_strdup(value);
+    return is_good || error_set(setting->error, "bad value '%s' for %s; give %s", setting->value,
+                                setting->name, expected);
+}
+
+static bool set_pids(const struct setting *setting)
+{
+    AUTO_FREE char *list = must_strdup(setting->value);
 
     for (char *rest = list, *item; (item = strsep(&rest, ",\n "));) {
         uint64_t pid;
         if (!parse_count(item, INT_MAX, &pid) || pid == 0)
-            return "process IDs, such as 4312 or 4312,4313";
-        vec_push(&options->pids, (pid_t)pid);
+            return expect(setting, false, "process IDs, such as 4312 or 4312,4313");
+        vec_push(&setting->options->pids, (pid_t)pid);
     }
-    return NULL;
+    return true;
 }
 
-static const char *set_output(struct options *options, const char *value)
+static bool set_output(const struct setting *setting)
 {
-    options->output = value;
-    return *value ? NULL : "a file name, or - for standard output";
+    setting->options->output = setting->value;
+    return expect(setting, setting->value[0], "a file name, or - for standard output");
 }
 
-static const char *set_duration(struct options *options, const char *value)
+static bool set_duration(const struct setting *setting)
 {
-    return parse_duration(value, &options->duration) ? NULL : "a time, such as 30, 30s, 5m or 2h";
+    return expect(setting, parse_duration(setting->value, &setting->options->duration),
+                  "a time, such as 30, 30s, 5m or 2h");
 }
 
-static const char *set_interval(struct options *options, const char *value)
+static bool set_interval(const struct setting *setting)
 {
-    bool is_good =
-        parse_duration(value, &options->interval) && options->interval >= SHORTEST_INTERVAL;
+    double *interval = &setting->options->interval;
 
-    return is_good ? NULL : "a time of 50ms or more, such as 0.5, 2s or 1m";
+    return expect(setting,
+                  parse_duration(setting->value, interval) && *interval >= SHORTEST_INTERVAL,
+                  "a time of 50ms or more, such as 0.5, 2s or 1m");
 }
 
-static const char *set_mode(struct options *options, const char *value)
+static bool set_mode(const struct setting *setting)
 {
-    (void)options;
-    return strcmp(value, "exact") == 0 ? NULL : "exact, the only mode of this version";
+    return expect(setting, strcmp(setting->value, "exact") == 0,
+                  "exact, the only mode of this version");
 }
 
-static const char *set_max_blocks(struct options *options, const char *value)
+static bool set_pool(const struct setting *setting)
 {
-    uint64_t *limit = &options->limits.blocks;
-
-    return parse_count(value, MOST_BLOCKS, limit) && *limit >= SMALLEST_LIMIT
-               ? NULL
-               : "a number from 1000 to 100000000";
+    return pool_specs_add(&setting->options->pools, setting->value, setting->error);
 }
 
-static const char *set_max_stacks(struct options *options, const char *value)
+static bool set_limit(const struct setting *setting, uint64_t *limit, uint64_t most)
 {
-    uint64_t *limit = &options->limits.stacks;
+    AUTO_FREE char *expected = must_format("a number from %d to %" PRIu64, SMALLEST_LIMIT, most);
 
-    return parse_count(value, MOST_STACKS, limit) && *limit >= SMALLEST_LIMIT
-               ? NULL
-               : "a number from 1000 to 20000000";
+    return expect(setting, parse_count(setting->value, most, limit) && *limit >= SMALLEST_LIMIT,
+                  expected);
 }
 
-static const char *set_no_tui(struct options *options, const char *value)
+static bool set_max_blocks(const struct setting *setting)
 {
-    (void)value;
-    options->no_tui = true;
-    return NULL;
+    return set_limit(setting, &setting->options->limits.blocks, MOST_BLOCKS);
 }
 
-static const char *set_help(struct options *options, const char *value)
+static bool set_max_stacks(const struct setting *setting)
 {
-    (void)value;
-    options->command = COMMAND_HELP;
-    return NULL;
+    return set_limit(setting, &setting->options->limits.stacks, MOST_STACKS);
 }
 
-static const char *set_version(struct options *options, const char *value)
+static bool set_no_tui(const struct setting *setting)
 {
-    (void)value;
-    options->command = COMMAND_VERSION;
-    return NULL;
+    setting->options->no_tui = true;
+    return true;
+}
+
+static bool set_help(const struct setting *setting)
+{
+    setting->options->command = COMMAND_HELP;
+    return true;
+}
+
+static bool set_version(const struct setting *setting)
+{
+    setting->options->command = COMMAND_VERSION;
+    return true;
 }
 
 static const struct option {
@@ -114,6 +133,7 @@ static const struct option {
     {'i', "--interval", "TIME", set_interval, "refresh interval (1s)"},
     {0, "--no-tui", NULL, set_no_tui, "plain text; the default without a terminal"},
     {0, "--mode", "exact", set_mode, "trace every allocator call, whatever it costs"},
+    {0, "--pool", "SPEC", set_pool, "describe a memory pool of your own; repeatable"},
     {0, "--max-blocks", "N", set_max_blocks,
      "live blocks to keep exactly (" QUOTED(DEFAULT_BLOCKS) ")"},
     {0, "--max-stacks", "N", set_max_stacks,
@@ -137,7 +157,10 @@ void options_write_help(FILE *out)
 
         fprintf(out, "  %3s %-20s %s\n", option->letter ? letter : "", usage, option->help);
     }
-    fputs("\nEach traced call costs the job a few microseconds, so a job that allocates\n"
+    fputs("\nSPEC is name=N,alloc=SYMBOL,size=argK,free=SYMBOL,ptr=argK[,out=argK]. Symbols\n"
+          "are plain (Pool::acquire) or mangled. Arguments count from 1, `this` included.\n"
+          "The block is alloc's result, unless out= names the argument that receives it.\n"
+          "\nEach traced call costs the job a few microseconds, so a job that allocates\n"
           "all the time runs several times slower while it is watched.\n\n"
           "Exit status: 0 done, 1 could not watch or write, 2 wrong usage.\n",
           out);
@@ -205,9 +228,7 @@ static bool parse_option(struct options *options, char ***words, struct error *e
     if (option->value && !value)
         value = *(*words)++;
 
-    const char *expected = option->set(options, value);
-    return !expected ||
-           error_set(error, "bad value '%s' for %s; give %s", value, option->name, expected);
+    return option->set(&(struct setting){options, option->name, value, error});
 }
 
 static bool check_run(const struct options *options, struct error *error)
@@ -263,4 +284,5 @@ bool options_parse(struct options *options, char **argv, struct error *error)
 void options_free(struct options *options)
 {
     vec_free(&options->pids);
+    pool_specs_free(&options->pools);
 }

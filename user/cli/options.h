@@ -26,6 +26,7 @@ struct options {
     double duration; /* infinite unless given */
     double interval;
     bool no_tui;
+    pool_spec_list pools;
     struct tracer_limits limits;
 };
 

@@ -17,7 +17,7 @@ bool session_open(struct session *session, struct error *error)
         if (!session->report)
             return false;
     }
-    session->tracer = tracer_create(options->limits, error);
+    session->tracer = tracer_create(options->limits, &options->pools, error);
     if (session->tracer)
         display_open(&session->display, options);
     return session->tracer;

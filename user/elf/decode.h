@@ -18,7 +18,7 @@ struct code {
 /* What a probe must still find as it was at the function's entry. */
 struct probe_needs {
     unsigned arguments; /* bit N stands for argument N, counted from 1 */
-    bool stack_pointer;
+    bool frame;         /* the stack and frame pointers */
 };
 
 /*
@@ -28,10 +28,16 @@ struct probe_needs {
  */
 uint64_t decode_cheapest_entry(const struct code *function, struct probe_needs needs);
 
+/* With neither a target nor a slot, it is computed: a switch, or a virtual call. */
+struct jump {
+    uint64_t from;
+    uint64_t target;
+    uint64_t slot; /* the address of the pointer that it goes through */
+};
+
 struct function_exits {
-    address_list returns; /* return instructions */
-    address_list jumps;   /* targets of jumps out of the function */
-    address_list slots;   /* pointers that it jumps through */
+    address_list returns;
+    VEC(struct jump) jumps; /* all that may leave the function */
 };
 
 /* Appends to `exits`. False if part of the code could not be decoded. */

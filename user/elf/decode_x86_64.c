@@ -94,14 +94,18 @@ static bool is_emulated(const struct decoder *decoder)
 
 static bool is_needed(uint16_t written, struct probe_needs needs)
 {
-    /* The stack pointer, then the arguments, each under all its names. */
-    static const uint16_t REGISTERS[][5] = {
-        {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL},
+    /* The stack and frame pointers, then the arguments, each under all its names. */
+    static const uint16_t REGISTERS[][8] = {
+        {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL, X86_REG_RBP, X86_REG_EBP, X86_REG_BP,
+         X86_REG_BPL},
         {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
         {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
         {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH},
+        {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH},
+        {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B},
+        {X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B},
     };
-    unsigned needed = needs.arguments | needs.stack_pointer;
+    unsigned needed = needs.arguments | needs.frame;
 
     for (size_t row = 0; row < ARRAY_SIZE(REGISTERS); row++) {
         for (size_t name = 0; name < ARRAY_SIZE(REGISTERS[0]); name++) {
@@ -185,14 +189,16 @@ bool decode_exits(const struct code *function, struct function_exits *exits)
     AUTO_DECODER struct decoder decoder = decoder_open(function);
 
     while (decoder_next(&decoder)) {
-        uint64_t target;
+        struct jump jump = {.from = decoder.instruction->address};
 
         if (decoder.instruction->id == X86_INS_RET)
-            vec_push(&exits->returns, decoder.instruction->address);
-        else if (is_jump_through_slot(&decoder, &target))
-            vec_push(&exits->slots, target);
-        else if (is_direct_jump(&decoder, &target) && target - function->address >= function->size)
-            vec_push(&exits->jumps, target);
+            vec_push(&exits->returns, jump.from);
+        if (!is_in_group(&decoder, CS_GRP_JUMP) ||
+            (is_direct_jump(&decoder, &jump.target) &&
+             jump.target - function->address < function->size))
+            continue;
+        is_jump_through_slot(&decoder, &jump.slot);
+        vec_push(&exits->jumps, jump);
     }
     return decoder.rest.size == 0;
 }

@@ -120,44 +120,18 @@ bool elf_segments_address(const elf_segment_list *segments, uint64_t file_offset
     return false;
 }
 
-static bool resolve_in_section(Elf *elf, Elf_Scn *section, size_t symbol_section,
-                               uint64_t slot_address, uint64_t *function)
-{
-    Elf_Data *relocations = elf_getdata(section, NULL);
-    Elf_Data *symbols = elf_getdata(elf_getscn(elf, symbol_section), NULL);
-    GElf_Rela relocation;
-    GElf_Sym symbol;
-
-    for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
-        if (relocation.r_offset == slot_address &&
-            gelf_getsym(symbols, (int)GELF_R_SYM(relocation.r_info), &symbol) &&
-            symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) == STT_FUNC) {
-            *function = symbol.st_value;
-            return true;
-        }
-    }
-    return false;
-}
-
-bool elf_file_resolve_slot(Elf *elf, uint64_t slot_address, uint64_t *function)
-{
-    GElf_Shdr header;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
-            resolve_in_section(elf, section, header.sh_link, slot_address, function))
-            return true;
-    }
-    return false;
-}
-
-bool elf_file_contains_text(Elf *elf, const char *text)
+uint64_t elf_file_find_constant(Elf *elf, const void *bytes, size_t size, uint64_t from)
 {
     GElf_Shdr header;
     Elf_Scn *section = elf_file_find_section(elf, ".rodata", &header);
     if (!section || header.sh_size > LARGEST_SEARCHED_CONSTANTS)
-        return false;
+        return 0;
 
     const Elf_Data *data = elf_getdata(section, NULL);
-    return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text));
+    uint64_t skipped = from > header.sh_addr ? from - header.sh_addr : 0;
+    if (!data || !data->d_buf || skipped >= data->d_size)
+        return 0;
+    const char *start = data->d_buf;
+    const char *found = memmem(start + skipped, data->d_size - skipped, bytes, size);
+    return found ? header.sh_addr + (uint64_t)(found - start) : 0;
 }

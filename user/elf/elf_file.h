@@ -50,8 +50,6 @@ bool elf_segments_locate(const elf_segment_list *segments, uint64_t address, uin
 bool elf_segments_address(const elf_segment_list *segments, uint64_t file_offset, uint64_t size,
                           uint64_t *address);
 
-/* Finds the function of this file that the loader's slot at `slot_address` leads to. */
-bool elf_file_resolve_slot(Elf *elf, uint64_t slot_address, uint64_t *function);
-
-/* Whether `text` occurs among the file's constants. Very large files are not searched. */
-bool elf_file_contains_text(Elf *elf, const char *text);
+/* The address of the first such bytes among the constants, from `from` on; or 0. Very large files
+ * are not searched. */
+uint64_t elf_file_find_constant(Elf *elf, const void *bytes, size_t size, uint64_t from);

@@ -8,26 +8,42 @@ enum {
 
 void code_reader_init(struct code_reader *reader, Elf *elf)
 {
-    struct error ignored; /* whoever builds the unwind table reports it */
-
     *reader = (struct code_reader){.elf = elf};
     elf_file_code_segments(elf, &reader->segments);
-    eh_frame_functions(elf, &reader->functions, &ignored);
+}
+
+/* Slow for a large file, and needed only to find exits. */
+static void load_tables(struct code_reader *reader)
+{
+    struct error ignored; /* whoever builds the unwind table reports it */
+
+    if (reader->has_tables)
+        return;
+    eh_frame_functions(reader->elf, &reader->functions, &ignored);
+    relocations_read(reader->elf, &reader->relocations);
+    reader->has_tables = true;
 }
 
 void code_reader_free(struct code_reader *reader)
 {
     vec_free(&reader->segments);
     vec_free(&reader->functions);
+    vec_free(&reader->relocations);
 }
 
-bool address_list_contains(const address_list *list, uint64_t address)
+static bool address_list_contains(const address_list *list, uint64_t address)
 {
     vec_for_each (listed, list) {
         if (*listed == address)
             return true;
     }
     return false;
+}
+
+static void address_list_add(address_list *list, uint64_t address)
+{
+    if (!address_list_contains(list, address))
+        vec_push(list, address);
 }
 
 static bool read_code(const struct code_reader *reader, uint64_t address, uint64_t size,
@@ -53,68 +69,73 @@ uint64_t probe_sites_entry(const struct code_reader *reader, uint64_t address, u
                                                        : address;
 }
 
-struct return_search {
+struct exit_search {
     const struct code_reader *reader;
     const address_list *boundaries;
     address_list functions; /* the start of each one that is to be decoded */
-    bool is_whole;
+    struct exit_sites *sites;
 };
 
-/* A jump that leaves the file needs no following: it ends in another file's probed allocator. */
-static void follow_jump(struct return_search *search, uint64_t target)
+/* 0 if it is computed, or in another file. */
+static uint64_t destination_of(const struct code_reader *reader, struct jump jump)
 {
     struct code code;
-    uint64_t slot;
 
-    if (read_code(search->reader, target, LONGEST_STUB, &code) && decode_stub(&code, &slot) &&
-        !elf_file_resolve_slot(search->reader->elf, slot, &target))
-        return;
-    if (address_list_contains(search->boundaries, target))
-        return;
-
-    /* Decoding must start at a known instruction: a probe inside one would corrupt it. */
-    const struct address_range *function = address_ranges_find(&search->reader->functions, target);
-    if (function && address_list_contains(&search->functions, function->start))
-        return;
-    if (function && search->functions.count < MOST_TAIL_FUNCTIONS)
-        vec_push(&search->functions, function->start);
-    else
-        search->is_whole = false;
+    if (jump.target != 0 &&
+        !(read_code(reader, jump.target, LONGEST_STUB, &code) && decode_stub(&code, &jump.slot)))
+        return jump.target;
+    const struct relocation *pointer = relocations_at(&reader->relocations, jump.slot);
+    return pointer ? pointer->target : 0;
 }
 
-static void search_function(struct return_search *search, uint64_t start, address_list *returns)
+/* Decoding must start at a known instruction: a probe inside one would corrupt it. */
+static void visit(struct exit_search *search, uint64_t address)
+{
+    const struct address_range *function = address_ranges_find(&search->reader->functions, address);
+
+    if (function && search->functions.count < MOST_TAIL_FUNCTIONS)
+        address_list_add(&search->functions, function->start);
+    else
+        search->sites->may_be_incomplete = true;
+}
+
+static void search_function(struct exit_search *search, uint64_t start)
 {
     const struct address_range *function = address_ranges_find(&search->reader->functions, start);
     struct function_exits exits = {0};
     struct code code;
-    uint64_t target;
 
-    if (!read_code(search->reader, start, function->end - start, &code) ||
+    if (!function || !read_code(search->reader, start, function->end - start, &code) ||
         !decode_exits(&code, &exits))
-        search->is_whole = false;
-    vec_for_each (site, &exits.returns) {
-        if (!address_list_contains(returns, *site))
-            vec_push(returns, *site);
-    }
-    vec_for_each (jump, &exits.jumps)
-        follow_jump(search, *jump);
-    vec_for_each (slot, &exits.slots) {
-        if (elf_file_resolve_slot(search->reader->elf, *slot, &target))
-            follow_jump(search, target);
+        search->sites->may_be_incomplete = true;
+    vec_for_each (site, &exits.returns)
+        address_list_add(&search->sites->returns, *site);
+    vec_for_each (jump, &exits.jumps) {
+        uint64_t destination = destination_of(search->reader, *jump);
+
+        if (destination == 0 || address_list_contains(search->boundaries, destination))
+            address_list_add(&search->sites->tail_jumps, jump->from);
+        else
+            visit(search, destination);
     }
     vec_free(&exits.returns);
     vec_free(&exits.jumps);
-    vec_free(&exits.slots);
 }
 
-bool probe_sites_returns(const struct code_reader *reader, uint64_t function,
-                         const address_list *boundaries, address_list *returns)
+void probe_sites_exits(struct code_reader *reader, uint64_t function,
+                       const address_list *boundaries, struct exit_sites *sites)
 {
-    struct return_search search = {.reader = reader, .boundaries = boundaries, .is_whole = true};
+    struct exit_search search = {.reader = reader, .boundaries = boundaries, .sites = sites};
 
-    follow_jump(&search, function);
+    load_tables(reader);
+    visit(&search, function);
     for (size_t i = 0; i < search.functions.count; i++)
-        search_function(&search, search.functions.items[i], returns);
+        search_function(&search, search.functions.items[i]);
     vec_free(&search.functions);
-    return search.is_whole;
+}
+
+void exit_sites_free(struct exit_sites *sites)
+{
+    vec_free(&sites->returns);
+    vec_free(&sites->tail_jumps);
 }

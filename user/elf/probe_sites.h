@@ -4,11 +4,14 @@
 #include "user/elf/decode.h"
 #include "user/elf/eh_frame.h"
 #include "user/elf/elf_file.h"
+#include "user/elf/relocations.h"
 
 struct code_reader {
     Elf *elf;
     elf_segment_list segments;
+    bool has_tables;
     address_range_list functions;
+    relocation_list relocations;
 };
 
 void code_reader_init(struct code_reader *reader, Elf *elf);
@@ -18,11 +21,14 @@ void code_reader_free(struct code_reader *reader);
 uint64_t probe_sites_entry(const struct code_reader *reader, uint64_t address, uint64_t size,
                            struct probe_needs needs);
 
-/*
- * Adds each return instruction that a call to `function` can end at, following
- * tail jumps within the file except to `boundaries`. False if some may be missing.
- */
-bool probe_sites_returns(const struct code_reader *reader, uint64_t function,
-                         const address_list *boundaries, address_list *returns);
+struct exit_sites {
+    address_list returns;
+    address_list tail_jumps; /* that can't be followed, or may be such */
+    bool may_be_incomplete;
+};
 
-bool address_list_contains(const address_list *list, uint64_t address);
+/* Adds each instruction at which a call to `function` can end, following tail jumps within the file
+ * except to `boundaries`. */
+void probe_sites_exits(struct code_reader *reader, uint64_t function,
+                       const address_list *boundaries, struct exit_sites *sites);
+void exit_sites_free(struct exit_sites *sites);

@@ -1,6 +1,7 @@
 #include "user/export/text.h"
 
 #include "user/model/describe.h"
+#include "user/model/describe_pools.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -15,9 +16,9 @@ struct extent {
 
 static const struct extent UPDATE = {.workers = 5, .detailed_workers = 1, .sites = 3};
 static const struct extent SUMMARY = {
-    .workers = 20, .detailed_workers = 3, .sites = 3, .frames = 16};
+    .workers = 20, .detailed_workers = 3, .sites = 4, .frames = 16};
 
-enum { FRAME_INDENT = 8, SHORTEST_LINE = 80, LONGEST_LINE = 200 };
+enum { FRAME_INDENT = 8, MOST_EVENTS_SHOWN = 8, SHORTEST_LINE = 80, LONGEST_LINE = 200 };
 
 static int line_width(FILE *out)
 {
@@ -69,6 +70,34 @@ static void write_sites(FILE *out, const struct worker_picture *worker, size_t m
     put_remainder(out, 4, worker->sites.count, most_sites, "stack");
 }
 
+static void write_memory(FILE *out, const struct snapshot *snapshot, size_t most_workers)
+{
+    size_t written = 0;
+
+    for (size_t i = 0; i < snapshot->workers.count && written < most_workers; i++) {
+        line_list lines = describe_memory(snapshot, snapshot->workers.items[i]);
+
+        if (lines.count > 0) {
+            fprintf(out, "Pools and CUDA of worker %d:\n", snapshot->workers.items[i]->facts.pid);
+            written++;
+        }
+        vec_for_each (line, &lines)
+            fprintf(out, "  %s\n", *line);
+        line_list_free(&lines);
+    }
+}
+
+static void write_events(FILE *out, const event_list *events)
+{
+    size_t first = events->count - MIN(events->count, MOST_EVENTS_SHOWN);
+
+    if (events->count > 0)
+        fputs("\nEvents:\n", out);
+    put_remainder(out, 2, events->count, MOST_EVENTS_SHOWN, "event");
+    for (size_t i = first; i < events->count; i++)
+        put_line(out, 2, describe_event(&events->items[i]));
+}
+
 static void write_tables(FILE *out, const struct snapshot *snapshot, const struct extent *extent)
 {
     AUTO_FREE char *totals = describe_totals(snapshot);
@@ -78,6 +107,7 @@ static void write_tables(FILE *out, const struct snapshot *snapshot, const struc
     for (size_t i = 0; i < MIN(count, extent->workers); i++)
         put_line(out, 0, describe_worker(snapshot->workers.items[i]));
     put_remainder(out, 4, count, extent->workers, "worker");
+    write_memory(out, snapshot, extent->detailed_workers);
 
     for (size_t i = 0; i < MIN(count, extent->detailed_workers); i++) {
         if (snapshot->workers.items[i]->sites.count == 0)
@@ -99,6 +129,7 @@ void text_write_summary(const struct snapshot *snapshot, FILE *out)
     blind_spot_list spots = describe_blind_spots(snapshot);
 
     write_tables(out, snapshot, &SUMMARY);
+    write_events(out, &snapshot->events);
     if (spots.count > 0)
         fputs("\nBlind spots:\n", out);
     vec_for_each (spot, &spots) {

@@ -87,14 +87,28 @@ char *describe_worker(const struct worker_picture *worker)
                     state_of(facts->exit).text, short_command(facts->command)));
 }
 
+char *describe_place(struct site_place place)
+{
+    if (place.pool)
+        return printable(
+            must_format("%s%s", place.pool, place.domain == DOMAIN_POOL_MISS ? " grew" : ""));
+    if (place.domain == DOMAIN_CUDA_DEVICE)
+        return must_strdup(place.device == DEVICE_UNKNOWN ? "cuda:?"
+                                                          : device_name(place.device).text);
+    return must_strdup(domain_name(place.domain));
+}
+
 char *describe_site(const struct site *site)
 {
+    AUTO_FREE char *place = describe_place(site->place);
+    AUTO_FREE char *tag =
+        site->place.domain == DOMAIN_HEAP ? must_strdup("") : must_format("[%s] ", place);
     const struct frame *headline = headline_frame(site->stack);
     AUTO_FREE char *where = headline ? describe_frame(headline) : must_strdup("(no stack)");
 
-    return must_format("%11s %9s %9s  %s%s", format_rate((double)site->bytes_per_second).text,
+    return must_format("%11s %9s %9s  %s%s%s", format_rate((double)site->bytes_per_second).text,
                        marked_bytes(site->live_bytes, site->estimated).text,
-                       format_count((uint64_t)site->live_count).text,
+                       format_count((uint64_t)site->live_count).text, tag,
                        site->stack->cut == CUT_NONE ? "" : "[cut] ", where);
 }
 

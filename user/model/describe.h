@@ -16,6 +16,10 @@ char *describe_totals(const struct snapshot *snapshot);
 char *describe_worker(const struct worker_picture *worker);
 char *describe_site(const struct site *site);
 
+/* "heap", "cuda:0", "cuda-pinned", "tvm.pooled"; or, for what a stack made a pool hold, "tvm.pooled
+ * grew". */
+char *describe_place(struct site_place place);
+
 /* "decode_frame (codec.c:41)", "PyRun_File (python3)" or "libfoo.so+0x1a2b". */
 char *describe_frame(const struct frame *frame);
 

@@ -31,6 +31,10 @@ static const char *const PLUMBING[] = {
     "__rdl_*alloc*",
     "c10::alloc_cpu*",
     "c10::*Allocator::*",
+    "tvm::runtime::*Alloc*",
+    "TVMBackendAllocWorkspace",
+    "mxnet::*Storage*::Alloc*",
+    "onnxruntime::*Alloc*",
     "llvm::allocate_buffer*",
     "llvm::SmallVectorBase<*",
 };

@@ -14,7 +14,7 @@ static const double EMPTY_SITE_SECONDS = 3 * TREND_MEMORY_SECONDS;
 
 struct site_id {
     uint64_t stack_key;
-    uint64_t domain;
+    struct site_place place;
 };
 
 struct site_history {
@@ -27,7 +27,7 @@ struct site_history {
 
 static void add_site_reading(struct history *history, const struct site_reading *reading)
 {
-    struct site_id id = {reading->stack->key, reading->domain};
+    struct site_id id = {reading->stack->key, reading->place};
     struct site_history *site = hash_find(history->sites, id);
 
     if (!site) {
@@ -36,7 +36,7 @@ static void add_site_reading(struct history *history, const struct site_reading 
         hash_add(history->sites, id, site);
     }
     site->current.stack = reading->stack;
-    site->current.domain = reading->domain;
+    site->current.place = reading->place;
     site->current.estimated |= reading->estimated;
     site->current.live_bytes += reading->live_bytes;
     site->current.live_count += reading->live_count;
@@ -46,7 +46,9 @@ static void add_to_picture(struct worker_picture *picture, struct site site)
 {
     stack_retain(site.stack);
     vec_push(&picture->sites, site);
-    picture->heap_bytes += site.live_bytes;
+    picture->heap_bytes += site.place.domain == DOMAIN_HEAP ? site.live_bytes : 0;
+    picture->cuda_bytes += domain_is_cuda(site.place.domain) ? site.live_bytes : 0;
+    picture->untraced_bytes -= site.place.domain == DOMAIN_CUDA_DEVICE ? site.live_bytes : 0;
     picture->estimated |= site.estimated;
 }
 
@@ -78,13 +80,16 @@ static void picture_totals(struct history *history, struct worker_picture *pictu
     picture->heap_bytes_per_second = llround(trend_rate(&history->heap_trend, &history->clock));
     picture->rss_bytes_per_second = llround(trend_rate(&history->rss_trend, &history->clock));
 
-    /* The ledger starts from nothing, so even a worker seen only once has a known growth. */
-    if (history->heap_growth.count == 0)
-        growth_add(&history->heap_growth, picture->facts.since, 0);
-    picture->growth_bytes = growth_add(&history->heap_growth, picture->time, picture->heap_bytes);
-    if (history->clock.weight > 0) {
-        int64_t rss_growth = growth_add(&history->rss_growth, picture->time, rss_bytes);
-        picture->growth_bytes = MAX(picture->growth_bytes, rss_growth);
+    if (history->clock.weight == 0)
+        return;
+    int64_t sizes[GROWING_SIZES] = {picture->heap_bytes, picture->cuda_bytes, rss_bytes};
+    picture->growth_bytes = INT64_MIN;
+    for (size_t i = 0; i < GROWING_SIZES; i++) {
+        /* A ledger starts from nothing, and what it gains after a late attach is no start-up. */
+        if (history->growths[i].count == 0 && !picture->facts.seen_from_start && i < LEDGER_SIZES)
+            growth_add(&history->growths[i], picture->facts.since, 0);
+        int64_t growth = growth_add(&history->growths[i], picture->time, sizes[i]);
+        picture->growth_bytes = MAX(picture->growth_bytes, growth);
     }
 }
 
@@ -94,13 +99,14 @@ static void note_cut_stacks(struct worker_picture *picture)
     int64_t count = 0;
 
     vec_for_each (site, &picture->sites) {
-        if (site->stack->cut != CUT_NONE) {
+        if (site->stack->cut != CUT_NONE && !site->place.pool) {
             bytes += site->live_bytes;
             count += site->live_count;
         }
     }
     AUTO_FREE char *share = must_format(
-        "%.1f%% of the heap", 100.0 * (double)bytes / (double)MAX(picture->heap_bytes, 1));
+        "%.1f%% of live bytes",
+        100.0 * (double)bytes / (double)MAX(picture->heap_bytes + picture->cuda_bytes, 1));
     blind_spots_add(&picture->facts.blind_spots, BLIND_INCOMPLETE_STACKS, (uint64_t)count, share);
 }
 
@@ -114,6 +120,14 @@ static int compare_sites(const void *left, const void *right)
     if (by_rate != 0)
         return by_rate;
     return by_size != 0 ? by_size : COMPARE(a->stack->key, b->stack->key);
+}
+
+static int compare_pools(const void *left, const void *right)
+{
+    const struct pool_reading *a = left;
+    const struct pool_reading *b = right;
+
+    return COMPARE(b->held_bytes, a->held_bytes);
 }
 
 /* What a process frees on its way out says nothing of its rate, either. */
@@ -138,6 +152,10 @@ struct worker_picture *history_add(struct history *history, const struct worker_
     picture_sites(history, picture, is_sample);
     picture_totals(history, picture, is_sample);
     note_cut_stacks(picture);
+    picture->untraced_bytes = MAX(picture->untraced_bytes + picture->facts.driver_bytes, 0);
+    vec_for_each (pool, &reading->pools)
+        vec_push(&picture->pools, *pool);
+    vec_sort(&picture->pools, compare_pools);
     vec_sort(&picture->sites, compare_sites);
     return picture;
 }

@@ -5,13 +5,16 @@
 #include "user/model/snapshot.h"
 #include "user/model/trend.h"
 
+/* The heap, CUDA memory and RSS. The first two come from ledgers. */
+#define GROWING_SIZES 3
+#define LEDGER_SIZES 2
+
 /* A zeroed one is empty. */
 struct history {
     struct trend_clock clock;
     struct trend heap_trend;
     struct trend rss_trend;
-    struct growth heap_growth;
-    struct growth rss_growth;
+    struct growth growths[GROWING_SIZES];
     struct site_history *sites;
 };
 

@@ -4,6 +4,7 @@
 #include "user/model/history.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 struct live_worker {
     uint64_t id;
@@ -19,6 +20,7 @@ struct model {
     struct live_worker *live;
     VEC(struct worker_picture *) exited;
     size_t exited_sites;
+    event_list events;
     blind_spot_list observed_spots;
     blind_spot_list forgotten_spots;
 };
@@ -48,6 +50,7 @@ void model_destroy(struct model *model)
     vec_free(&model->exited);
     blind_spots_free(&model->observed_spots);
     blind_spots_free(&model->forgotten_spots);
+    events_free(&model->events);
     free(model);
 }
 
@@ -117,6 +120,8 @@ void model_observe(struct model *model, const struct observation *observation)
     vec_for_each (reading, &observation->workers)
         observe_worker(model, reading);
     forget_excess(model);
+    events_free(&model->events);
+    events_add_all(&model->events, &observation->events);
     blind_spots_free(&model->observed_spots);
     blind_spots_add_all(&model->observed_spots, &observation->blind_spots);
 }
@@ -151,5 +156,8 @@ struct snapshot *model_snapshot(const struct model *model, bool is_final)
                 compare_by_growth, &now);
     blind_spots_add_all(&snapshot->blind_spots, &model->observed_spots);
     blind_spots_add_all(&snapshot->blind_spots, &model->forgotten_spots);
+    events_add_all(&snapshot->events, &model->events);
+    vec_for_each (event, &snapshot->events)
+        event->time = MAX(event->time - model->start, 0);
     return snapshot;
 }

@@ -13,6 +13,7 @@ void worker_picture_release(struct worker_picture *picture)
     vec_for_each (site, &picture->sites)
         stack_release(site->stack);
     vec_free(&picture->sites);
+    vec_free(&picture->pools);
     worker_facts_free(&picture->facts);
     free(picture);
 }
@@ -25,5 +26,6 @@ void snapshot_destroy(struct snapshot *snapshot)
         worker_picture_release(*picture);
     vec_free(&snapshot->workers);
     blind_spots_free(&snapshot->blind_spots);
+    events_free(&snapshot->events);
     free(snapshot);
 }

@@ -6,7 +6,7 @@
 
 struct site {
     struct stack *stack;
-    enum domain domain;
+    struct site_place place;
     bool estimated;
     int64_t live_bytes;
     int64_t live_count;
@@ -20,9 +20,13 @@ struct worker_picture {
     int64_t heap_bytes;
     int64_t heap_bytes_per_second;
     int64_t rss_bytes_per_second;
-    int64_t growth_bytes; /* over its last minute: of the heap or of RSS, whichever grew more */
+    int64_t cuda_bytes;     /* of all three kinds */
+    int64_t untraced_bytes; /* of the driver's figure */
+    int64_t growth_bytes;   /* over its last minute: of the heap, CUDA memory or RSS, whichever grew
+                               most */
     bool estimated;
-    VEC(struct site) sites; /* fastest-growing first, then largest */
+    pool_reading_list pools; /* the largest first */
+    VEC(struct site) sites;  /* fastest-growing first, then largest */
     atomic_int references;
 };
 
@@ -32,6 +36,7 @@ struct snapshot {
     bool is_final;
     VEC(struct worker_picture *) workers; /* by growth; those long gone come last */
     blind_spot_list blind_spots;          /* beside those of each worker */
+    event_list events;                    /* oldest first; their times count from the start */
 };
 
 struct worker_picture *worker_picture_retain(struct worker_picture *picture);

@@ -1,11 +1,9 @@
 #include "user/symbolize/native.h"
 
 #include "user/base/hash.h"
-#include "user/base/text.h"
+#include "user/symbolize/demangle.h"
 #include "user/symbolize/source_index.h"
 #include "user/symbolize/symbol_index.h"
-
-#include <libiberty/demangle.h>
 
 struct named_address {
     uint64_t address;
@@ -62,25 +60,6 @@ static void load(struct native_symbolizer *symbolizer)
     symbolizer->is_loaded = true;
 }
 
-/* C++ and Rust. Other names are copied, less suffixes like ".cold" that mark a compiler's clones.
- */
-static char *readable_name(const char *name)
-{
-    if (!name)
-        return NULL;
-
-    size_t length = name[0] == '.' || strchr(name, '$') ? strlen(name) : strcspn(name, ".");
-    bool is_clone = strstr(name, ".cold") || strstr(name, ".part.") || strstr(name, ".isra.") ||
-                    strstr(name, ".constprop.") || strstr(name, ".lto_priv.") ||
-                    strstr(name, ".llvm.");
-    char *original = is_clone ? must_format("%.*s", (int)length, name) : must_strdup(name);
-    char *demangled = cplus_demangle(original, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
-    if (!demangled)
-        return original;
-    free(original);
-    return demangled;
-}
-
 static void name_address(struct native_symbolizer *symbolizer, struct named_address *named)
 {
     AUTO_FREE char *symbol = symbol_index_find(&symbolizer->symbols, named->address);
@@ -95,7 +74,7 @@ static void name_address(struct native_symbolizer *symbolizer, struct named_addr
         vec_last(&places)->function = symbol;
 
     vec_for_each (place, &places) {
-        AUTO_FREE char *function = readable_name(place->function);
+        AUTO_FREE char *function = demangle(place->function);
         struct frame frame = {
             .function = function,
             .file = place->file,

@@ -126,7 +126,8 @@ const char *allocator_match_hidden(const struct allocator_match *match, Elf *elf
     if (match->allocators.count > 0 || elf_file_find_section(elf, ".symtab", &header))
         return NULL;
     for (const struct allocator *allocator = ALLOCATORS; allocator->name; allocator++) {
-        if (allocator->fingerprint && elf_file_contains_text(elf, allocator->fingerprint))
+        if (allocator->fingerprint &&
+            elf_file_find_constant(elf, allocator->fingerprint, strlen(allocator->fingerprint), 0))
             return allocator->name;
     }
     return NULL;

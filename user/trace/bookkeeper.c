@@ -3,20 +3,14 @@
 #include "user/base/clock.h"
 #include "user/base/thread.h"
 #include "user/trace/blocks.h"
+#include "user/trace/ring_thread.h"
 
 #include <errno.h>
-#include <poll.h>
-
-enum { TICK_MILLISECONDS = 100, BUSY_TICK_MILLISECONDS = 1 };
 
 static const double RECLAIM_SECONDS = 0.25;
 
 struct bookkeeper {
-    const struct kernel *kernel;
-    pthread_t thread;
-    bool is_running;
-    int stop_doorbell;
-
+    struct ring_thread thread;
     pthread_mutex_t lock;
     struct sites *sites;
     struct blocks blocks;
@@ -24,9 +18,10 @@ struct bookkeeper {
     double next_reclaim;
 };
 
-/* True if there is more to do. */
-static bool tend(struct bookkeeper *bookkeeper)
+static bool tend(void *argument)
 {
+    struct bookkeeper *bookkeeper = argument;
+
     LOCK_SCOPE(&bookkeeper->lock);
     sites_drain(bookkeeper->sites);
     if (clock_now() >= bookkeeper->next_reclaim) {
@@ -36,37 +31,16 @@ static bool tend(struct bookkeeper *bookkeeper)
     return blocks_tend(&bookkeeper->blocks, &bookkeeper->live);
 }
 
-static void *keep_books(void *argument)
-{
-    struct bookkeeper *bookkeeper = argument;
-    struct pollfd sources[] = {
-        {.fd = bookkeeper->stop_doorbell, .events = POLLIN},
-        {.fd = bookkeeper->kernel->maps.new_sites, .events = POLLIN},
-    };
-
-    while (!sources[0].revents) {
-        bool is_busy = tend(bookkeeper);
-
-        /* The ring polls as ready whenever it is not empty, so first let some sites gather. */
-        if (poll(sources, 1, BUSY_TICK_MILLISECONDS) == 0 && !is_busy)
-            poll(sources, ARRAY_SIZE(sources), TICK_MILLISECONDS);
-    }
-    return NULL;
-}
-
 struct bookkeeper *bookkeeper_create(const struct kernel *kernel, struct ledger_capacity capacity,
                                      struct error *error)
 {
     struct bookkeeper *bookkeeper = must_calloc(1, sizeof(*bookkeeper));
 
-    bookkeeper->kernel = kernel;
     pthread_mutex_init(&bookkeeper->lock, NULL);
     blocks_init(&bookkeeper->blocks, kernel, capacity.blocks);
-    bookkeeper->stop_doorbell = doorbell_create();
     bookkeeper->sites = sites_create(kernel, capacity.sites);
-    bookkeeper->is_running = bookkeeper->stop_doorbell >= 0 && bookkeeper->sites &&
-                             thread_start(&bookkeeper->thread, "mw-books", keep_books, bookkeeper);
-    if (bookkeeper->is_running)
+    if (bookkeeper->sites && ring_thread_start(&bookkeeper->thread, "mw-books",
+                                               kernel->maps.new_sites, tend, bookkeeper))
         return bookkeeper;
     error_set_exhausted(error, "read the ledger", errno);
     bookkeeper_destroy(bookkeeper);
@@ -77,14 +51,10 @@ void bookkeeper_destroy(struct bookkeeper *bookkeeper)
 {
     if (!bookkeeper)
         return;
-    if (bookkeeper->is_running) {
-        doorbell_ring(bookkeeper->stop_doorbell);
-        pthread_join(bookkeeper->thread, NULL);
-    }
+    ring_thread_stop(&bookkeeper->thread);
     sites_destroy(bookkeeper->sites);
     blocks_free(&bookkeeper->blocks);
     vec_free(&bookkeeper->live.spaces);
-    close_pointee(&bookkeeper->stop_doorbell);
     free(bookkeeper);
 }
 

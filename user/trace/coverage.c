@@ -11,7 +11,7 @@ static const struct {
 } COUNTED_SPOTS[] = {
     {COUNT_UNKNOWN_FREES, BLIND_UNKNOWN_FREES},       {COUNT_BLOCKS_SKIPPED, BLIND_BLOCKS_SAMPLED},
     {COUNT_BLOCKS_LOST, BLIND_BLOCKS_LOST},           {COUNT_STACKS_LOST, BLIND_STACKS_LOST},
-    {COUNT_CALLS_UNREADABLE, BLIND_CALLS_UNREADABLE},
+    {COUNT_CALLS_UNREADABLE, BLIND_CALLS_UNREADABLE}, {COUNT_RECORDS_LOST, BLIND_CALLS_LOST},
 };
 
 static void add_file_spot(struct worker_facts *facts, enum blind_kind kind,
@@ -38,8 +38,10 @@ static void describe_module(const struct module *module, struct worker_facts *fa
         add_allocator_name(facts, *name);
     add_file_spot(facts, BLIND_UNREADABLE_FILE, module, module_problem(module));
     add_file_spot(facts, BLIND_HIDDEN_ALLOCATOR, module, module->plan.hidden_allocator);
+    vec_for_each (pool, &module->plan.unhooked_pools)
+        add_file_spot(facts, BLIND_POOL_NOT_HOOKED, module, *pool);
     if (module->plan.may_miss_returns)
-        add_file_spot(facts, BLIND_PROBE_FAILED, module, "part of operator new can't be decoded");
+        add_file_spot(facts, BLIND_PROBE_FAILED, module, "part of a function can't be decoded");
 }
 
 static bool was_probed(const struct worker *worker)
@@ -79,5 +81,7 @@ void coverage_describe(const struct worker *worker, struct worker_facts *facts)
         vec_for_each (module, &worker->layout->modules)
             describe_module(*module, facts);
     }
+    vec_for_each (attachment, &worker->attachments)
+        facts->has_cuda |= attachment->module->plan.has_cuda;
     describe_absence(worker, facts);
 }

@@ -72,7 +72,8 @@ bool kernel_release_breaks_seccomp(const char *release)
 static void configure(struct memwatch_bpf *skeleton, struct kernel_sizes sizes, bool has_multi)
 {
     struct bpf_program *multi[] = {skeleton->progs.heap_entry_multi,
-                                   skeleton->progs.heap_return_multi};
+                                   skeleton->progs.heap_return_multi,
+                                   skeleton->progs.recorder_multi};
 
     for (size_t i = 0; i < ARRAY_SIZE(multi); i++) {
         bpf_program__set_autoload(multi[i], has_multi);
@@ -103,12 +104,16 @@ static void collect_handles(struct kernel *kernel)
     kernel->maps.site_totals = bpf_map__fd(skeleton->maps.site_totals);
     kernel->maps.free_slots = bpf_map__fd(skeleton->maps.free_slots);
     kernel->maps.new_sites = bpf_map__fd(skeleton->maps.new_sites);
+    kernel->maps.recipes = bpf_map__fd(skeleton->maps.recipes);
+    kernel->maps.call_records = bpf_map__fd(skeleton->maps.call_records);
     kernel->worker_globals = &skeleton->bss->worker_globals;
     kernel->ledger_globals = &skeleton->bss->ledger_globals;
-    kernel->perf.entry = bpf_program__fd(skeleton->progs.heap_entry_perf);
-    kernel->perf.result = bpf_program__fd(skeleton->progs.heap_return_perf);
-    kernel->multi.entry = bpf_program__fd(skeleton->progs.heap_entry_multi);
-    kernel->multi.result = bpf_program__fd(skeleton->progs.heap_return_multi);
+    kernel->perf[PROGRAM_HEAP_ENTRY] = bpf_program__fd(skeleton->progs.heap_entry_perf);
+    kernel->perf[PROGRAM_HEAP_RETURN] = bpf_program__fd(skeleton->progs.heap_return_perf);
+    kernel->perf[PROGRAM_RECORDER] = bpf_program__fd(skeleton->progs.recorder_perf);
+    kernel->multi[PROGRAM_HEAP_ENTRY] = bpf_program__fd(skeleton->progs.heap_entry_multi);
+    kernel->multi[PROGRAM_HEAP_RETURN] = bpf_program__fd(skeleton->progs.heap_return_multi);
+    kernel->multi[PROGRAM_RECORDER] = bpf_program__fd(skeleton->progs.recorder_multi);
 }
 
 static bool explain_refusal(int cause, struct error *error)

@@ -12,10 +12,7 @@ struct kernel_sizes {
     uint32_t site_slots;
 };
 
-struct uprobe_programs {
-    int entry;
-    int result;
-};
+enum uprobe_program { PROGRAM_HEAP_ENTRY, PROGRAM_HEAP_RETURN, PROGRAM_RECORDER, UPROBE_PROGRAMS };
 
 /* Descriptors and shared memory, so that the rest of the tracer needn't know the skeleton. */
 struct kernel {
@@ -24,12 +21,13 @@ struct kernel {
         int workers, worker_events;
         int layouts, regions, unwind_tables, unwind_pages;
         int blocks, overflow_blocks, site_slots, site_totals, free_slots, new_sites;
+        int recipes, call_records;
     } maps;
     struct worker_globals *worker_globals;
     struct ledger_globals *ledger_globals;
 
-    struct uprobe_programs perf;
-    struct uprobe_programs multi;
+    int perf[UPROBE_PROGRAMS];
+    int multi[UPROBE_PROGRAMS];
     bool has_multi;
     bool return_probes_break_seccomp;
 };

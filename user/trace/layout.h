@@ -7,7 +7,7 @@
 
 struct layout {
     struct layout_ref ref;
-    VEC(struct module *) modules;
+    module_list modules;
     blind_spot_list problems; /* with files that have no module */
     unsigned users;
     double unused_since;

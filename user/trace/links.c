@@ -12,6 +12,18 @@
 
 enum { MOST_CLOSER_THREADS = 128, PERF_RETURN_PROBE = 1 };
 
+static const struct {
+    enum uprobe_program program;
+    bool on_return;
+} GROUPS[PROBE_GROUPS] = {
+    [PROBES_HEAP_ENTRIES] = {PROGRAM_HEAP_ENTRY, false},
+    [PROBES_HEAP_URETPROBES] = {PROGRAM_HEAP_RETURN, true},
+    [PROBES_HEAP_RETS] = {PROGRAM_HEAP_RETURN, false},
+    [PROBES_RECORDER_ENTRIES] = {PROGRAM_RECORDER, false},
+    [PROBES_RECORDER_URETPROBES] = {PROGRAM_RECORDER, true},
+    [PROBES_RECORDER_EXITS] = {PROGRAM_RECORDER, false},
+};
+
 static bool read_uprobe_event_type(uint32_t *type)
 {
     char text[16] = "";
@@ -84,18 +96,18 @@ bool links_attach(const struct kernel *kernel, const struct probe_plan *plan,
         return false;
     }
     bool perf = links_are_perf_events(kernel, target.pid, target.anchor);
-    struct uprobe_programs programs = perf ? kernel->perf : kernel->multi;
+    const int *programs = perf ? kernel->perf : kernel->multi;
+    bool attached = true;
     char path[32];
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", target.file);
-    struct uprobe_request entry = {programs.entry, path, .pid = target.anchor};
-    struct uprobe_request ret = {programs.result, path, .pid = target.anchor};
-    struct uprobe_request uret = {programs.result, path, .pid = target.anchor, .on_return = true};
-
-    /* Entries first: no block is recorded until its free is sure to be seen. */
-    return attach_list(entry, &plan->entries, perf, links) &&
-           attach_list(uret, &plan->uretprobes, perf, links) &&
-           attach_list(ret, &plan->ret_instructions, perf, links);
+    for (enum probe_group group = 0; attached && group < PROBE_GROUPS; group++) {
+        struct uprobe_request request = {programs[GROUPS[group].program], path,
+                                         .on_return = GROUPS[group].on_return,
+                                         .pid = target.anchor};
+        attached = attach_list(request, &plan->groups[group], perf, links);
+    }
+    return attached;
 }
 
 struct job_pool *links_create_closer(void)

@@ -18,6 +18,7 @@ enum {
 
 struct modules {
     const struct kernel *kernel;
+    const struct registry *registry;
     struct job_pool *builders;
     atomic_bool cancelled;
 
@@ -27,11 +28,12 @@ struct modules {
     uint32_t last_id;
 };
 
-struct modules *modules_create(const struct kernel *kernel)
+struct modules *modules_create(const struct kernel *kernel, const struct registry *registry)
 {
     struct modules *modules = must_calloc(1, sizeof(*modules));
 
     modules->kernel = kernel;
+    modules->registry = registry;
     modules->builders = job_pool_create("mw-tables", TABLE_THREADS);
     pthread_mutex_init(&modules->lock, NULL);
     return modules;
@@ -127,7 +129,7 @@ static void read_file(struct modules *modules, struct module *module, pid_t thre
     /* From this very file: another's offsets could put a breakpoint inside an instruction. */
     AUTO_ELF Elf *debug =
         module->debug.separate >= 0 ? elf_file_open(module->debug.separate, &error) : NULL;
-    probe_plan_make(&module->plan, elf, debug);
+    probe_plan_make(&module->plan, modules->registry, elf, debug);
 }
 
 static struct file_identity identity_of(const struct stat *status)
@@ -188,6 +190,16 @@ size_t modules_pending(struct modules *modules)
 void modules_wait(struct modules *modules)
 {
     job_pool_wait(modules->builders);
+}
+
+void modules_list_since(struct modules *modules, uint32_t *last_id, module_list *list)
+{
+    LOCK_SCOPE(&modules->lock);
+    hash_for_each (module, modules->by_identity) {
+        if (module->id > *last_id)
+            vec_push(list, module);
+    }
+    *last_id = modules->last_id;
 }
 
 static struct module *find_by_id(struct modules *modules, uint32_t id)

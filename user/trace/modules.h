@@ -25,6 +25,7 @@ struct module {
     char *name;
     int fd;
     char *problem; /* why it can't be used at all, or NULL */
+    struct debug_files debug;
     elf_segment_list segments;
     struct probe_plan plan;
 
@@ -32,10 +33,9 @@ struct module {
     struct module *original;
     uint32_t id;
 
-    /* The rest is the registry's. */
+    /* The rest is private to modules.c. */
     struct file_identity identity;
     struct build_id build_id;
-    struct debug_files debug;
     struct unwind_table table;
     struct native_symbolizer *symbolizer;
     atomic_uint users;
@@ -44,9 +44,11 @@ struct module {
     UT_hash_handle by_id;
 };
 
+typedef VEC(struct module *) module_list;
+
 struct modules;
 
-struct modules *modules_create(const struct kernel *kernel);
+struct modules *modules_create(const struct kernel *kernel, const struct registry *registry);
 
 /* Takes NULL. */
 void modules_destroy(struct modules *modules);
@@ -65,7 +67,11 @@ const char *module_problem(const struct module *module);
 size_t modules_pending(struct modules *modules);
 void modules_wait(struct modules *modules);
 
-/* Only one thread may call these two. */
+/* Only one thread may call these three. */
+
+/* Appends the modules with an id above `*last_id`, and advances that. They stay valid until the
+ * next trim. */
+void modules_list_since(struct modules *modules, uint32_t *last_id, module_list *list);
 
 /* Appends the names of a frame as BPF encodes it. They remain the module's. False if unknown. */
 bool modules_name_frame(struct modules *modules, uint64_t frame, frame_list *frames);

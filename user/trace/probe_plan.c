@@ -2,24 +2,39 @@
 
 #include "user/elf/probe_sites.h"
 #include "user/trace/allocator_match.h"
+#include "user/trace/call_match.h"
 
-static void add_probe(struct probe_list *list, const struct code_reader *reader, uint64_t address,
+struct planner {
+    struct probe_plan *plan;
+    struct code_reader reader;
+    address_list with_uretprobe; /* functions that report their own result */
+};
+
+static void add_probe(struct planner *planner, enum probe_group group, uint64_t address,
                       uint64_t cookie)
 {
+    struct probe_list *list = &planner->plan->groups[group];
     uint64_t offset;
 
-    if (!elf_segments_locate(&reader->segments, address, 1, &offset))
+    if (!elf_segments_locate(&planner->reader.segments, address, 1, &offset))
         return;
     vec_push(&list->offsets, offset);
     vec_push(&list->cookies, cookie);
 }
 
-static struct probe_needs needs_of(struct call_shape shape)
+static void add_probes(struct planner *planner, enum probe_group group, const address_list *sites,
+                       uint64_t cookie)
+{
+    vec_for_each (site, sites)
+        add_probe(planner, group, *site, cookie);
+}
+
+static struct probe_needs needs_of_shape(struct call_shape shape)
 {
     unsigned arguments =
         1U << shape.size_arg | 1U << shape.count_arg | 1U << shape.block_arg | 1U << shape.out_arg;
 
-    return (struct probe_needs){arguments & ~1U, .stack_pointer = shape.action != CALL_FREE};
+    return (struct probe_needs){arguments & ~1U, .frame = shape.action != CALL_FREE};
 }
 
 /* An exception that unwinds through a uretprobe aborts the process, even if it is caught above. */
@@ -28,69 +43,136 @@ static bool takes_uretprobe(struct call_shape shape)
     return shape.action == CALL_ALLOCATE || shape.action == CALL_RESIZE_IN_PLACE;
 }
 
-static void plan_entries(struct probe_plan *plan, const struct code_reader *reader,
-                         const struct allocator_match *match)
+static void plan_heap_entry(struct planner *planner, const struct matched_function *function)
 {
-    vec_for_each (function, &match->functions) {
-        uint64_t site =
-            probe_sites_entry(reader, function->address, function->size, needs_of(function->shape));
+    uint64_t site = probe_sites_entry(&planner->reader, function->address, function->size,
+                                      needs_of_shape(function->shape));
 
-        add_probe(&plan->entries, reader, site, (union call_cookie){function->shape}.bits);
-        if (takes_uretprobe(function->shape))
-            add_probe(&plan->uretprobes, reader, site, RETURN_BY_URETPROBE);
+    add_probe(planner, PROBES_HEAP_ENTRIES, site, (union call_cookie){function->shape}.bits);
+    if (takes_uretprobe(function->shape)) {
+        add_probe(planner, PROBES_HEAP_URETPROBES, site, RETURN_BY_URETPROBE);
+        vec_push(&planner->with_uretprobe, function->address);
     }
 }
 
-static void plan_ret_instructions(struct probe_plan *plan, const struct code_reader *reader,
-                                  const struct allocator_match *match)
-{
-    address_list self_reporting = {0};
-    address_list returns = {0};
-
-    vec_for_each (function, &match->functions) {
-        if (takes_uretprobe(function->shape))
-            vec_push(&self_reporting, function->address);
-    }
-    vec_for_each (function, &match->functions) {
-        if (function->shape.action == CALL_ALLOCATE_OR_THROW &&
-            !probe_sites_returns(reader, function->address, &self_reporting, &returns))
-            plan->may_miss_returns = true;
-    }
-    vec_for_each (site, &returns)
-        add_probe(&plan->ret_instructions, reader, *site, RETURN_BY_RET_INSTRUCTION);
-    vec_free(&self_reporting);
-    vec_free(&returns);
-}
-
-void probe_plan_make(struct probe_plan *plan, Elf *elf, Elf *debug)
+/* A tail jump out of operator new needs no probe: it ends in a function that has its own. */
+static void plan_heap(struct planner *planner, Elf *elf, Elf *debug)
 {
     struct allocator_match match = {0};
+    struct exit_sites exits = {0};
 
     allocator_match_find(&match, elf, debug);
-    *plan = (struct probe_plan){.hidden_allocator = allocator_match_hidden(&match, elf)};
+    planner->plan->hidden_allocator = allocator_match_hidden(&match, elf);
     vec_for_each (allocator, &match.allocators)
-        vec_push(&plan->allocators, (*allocator)->name);
-
-    if (match.functions.count > 0) {
-        struct code_reader reader;
-        code_reader_init(&reader, elf);
-        plan_entries(plan, &reader, &match);
-        plan_ret_instructions(plan, &reader, &match);
-        code_reader_free(&reader);
+        vec_push(&planner->plan->allocators, (*allocator)->name);
+    vec_for_each (function, &match.functions)
+        plan_heap_entry(planner, function);
+    vec_for_each (function, &match.functions) {
+        if (function->shape.action == CALL_ALLOCATE_OR_THROW)
+            probe_sites_exits(&planner->reader, function->address, &planner->with_uretprobe,
+                              &exits);
     }
+    add_probes(planner, PROBES_HEAP_RETS, &exits.returns, RETURN_BY_RET_INSTRUCTION);
+    planner->plan->may_miss_returns |= exits.may_be_incomplete;
+    exit_sites_free(&exits);
     allocator_match_free(&match);
 }
 
-static void probe_list_free(struct probe_list *list)
+static struct probe_needs needs_of_recipe(const struct recipe *recipe)
 {
-    vec_free(&list->offsets);
-    vec_free(&list->cookies);
+    struct probe_needs needs = {.frame = true};
+
+    for (size_t field = 0; field < RECORD_FIELDS; field++) {
+        if (recipe->fields[field].source <= MAX_ARGUMENT)
+            needs.arguments |= (1U << recipe->fields[field].source) & ~1U;
+    }
+    return needs;
+}
+
+static void plan_recorder_entry(struct planner *planner, const struct matched_call *function,
+                                const struct registered_call *call)
+{
+    struct probe_plan *plan = planner->plan;
+    uint64_t site = probe_sites_entry(&planner->reader, function->address, function->size,
+                                      needs_of_recipe(&call->recipe));
+
+    add_probe(planner, PROBES_RECORDER_ENTRIES, site, function->number);
+    if (call->recipe.moment == RECORD_AT_URETPROBE) {
+        add_probe(planner, PROBES_RECORDER_URETPROBES, site, SITE_URETPROBE);
+        vec_push(&planner->with_uretprobe, function->address);
+    }
+    if (call->pool)
+        vec_push(&plan->pools, call->pool);
+    else
+        plan->has_cuda = true;
+}
+
+/* Two probes on one instruction run in no certain order, so an entry that is also the jump says
+ * both. */
+static void add_tail_jump(struct planner *planner, uint64_t address)
+{
+    struct probe_list *entries = &planner->plan->groups[PROBES_RECORDER_ENTRIES];
+    uint64_t offset = 0;
+
+    elf_segments_locate(&planner->reader.segments, address, 1, &offset);
+    for (size_t i = 0; i < entries->offsets.count; i++) {
+        if (entries->offsets.items[i] == offset) {
+            entries->cookies.items[i] |= ENTRY_IS_TAIL_JUMP;
+            return;
+        }
+    }
+    add_probe(planner, PROBES_RECORDER_EXITS, address, SITE_TAIL_JUMP);
+}
+
+static void plan_recorder(struct planner *planner, const struct registry *registry, Elf *elf,
+                          Elf *debug)
+{
+    struct call_match match = {0};
+    struct exit_sites exits = {0};
+
+    call_match_find(&match, registry, elf, debug);
+    vec_for_each (name, &match.unhooked_pools)
+        vec_push(&planner->plan->unhooked_pools, *name);
+    vec_for_each (function, &match.calls)
+        plan_recorder_entry(planner, function, &registry->calls.items[function->number]);
+    vec_for_each (function, &match.calls) {
+        if (registry->calls.items[function->number].recipe.moment == RECORD_AT_RET)
+            probe_sites_exits(&planner->reader, function->address, &planner->with_uretprobe,
+                              &exits);
+    }
+    add_probes(planner, PROBES_RECORDER_EXITS, &exits.returns, SITE_RET);
+    vec_for_each (jump, &exits.tail_jumps)
+        add_tail_jump(planner, *jump);
+    planner->plan->may_miss_returns |= exits.may_be_incomplete;
+    exit_sites_free(&exits);
+    call_match_free(&match);
+}
+
+void probe_plan_make(struct probe_plan *plan, const struct registry *registry, Elf *elf, Elf *debug)
+{
+    struct planner planner = {.plan = plan};
+
+    *plan = (struct probe_plan){0};
+    code_reader_init(&planner.reader, elf);
+    plan_heap(&planner, elf, debug);
+    plan_recorder(&planner, registry, elf, debug);
+    code_reader_free(&planner.reader);
+    vec_free(&planner.with_uretprobe);
+}
+
+bool probe_plan_is_empty(const struct probe_plan *plan)
+{
+    return plan->groups[PROBES_HEAP_ENTRIES].offsets.count == 0 &&
+           plan->groups[PROBES_RECORDER_ENTRIES].offsets.count == 0;
 }
 
 void probe_plan_free(struct probe_plan *plan)
 {
+    for (size_t group = 0; group < PROBE_GROUPS; group++) {
+        vec_free(&plan->groups[group].offsets);
+        vec_free(&plan->groups[group].cookies);
+    }
     vec_free(&plan->allocators);
-    probe_list_free(&plan->entries);
-    probe_list_free(&plan->uretprobes);
-    probe_list_free(&plan->ret_instructions);
+    vec_free(&plan->pools);
+    vec_free(&plan->unhooked_pools);
 }

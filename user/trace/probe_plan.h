@@ -1,11 +1,21 @@
 /* Matches a file against the catalog, and works out which probes it gets. */
 #pragma once
 
-#include "user/base/vec.h"
+#include "user/catalog/registry.h"
 
 #include <gelf.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+/* Each is one link. They are attached in this order, so that nothing is recorded before its free is
+ * sure to be. */
+enum probe_group {
+    PROBES_HEAP_ENTRIES,
+    PROBES_HEAP_URETPROBES,
+    PROBES_HEAP_RETS,
+    PROBES_RECORDER_ENTRIES,
+    PROBES_RECORDER_URETPROBES,
+    PROBES_RECORDER_EXITS,
+    PROBE_GROUPS,
+};
 
 /* Parallel arrays, as the kernel takes them. */
 struct probe_list {
@@ -14,15 +24,19 @@ struct probe_list {
 };
 
 struct probe_plan {
-    VEC(const char *) allocators; /* their names; empty for most files */
-    const char *hidden_allocator; /* one that is in the file without symbols, or NULL */
-    bool may_miss_returns;
+    struct probe_list groups[PROBE_GROUPS];
 
-    struct probe_list entries;
-    struct probe_list uretprobes;
-    struct probe_list ret_instructions;
+    VEC(const char *) allocators; /* their names; empty for most files */
+    VEC(const struct pool *) pools;
+    bool has_cuda;
+
+    const char *hidden_allocator; /* one that is in the file without symbols, or NULL */
+    VEC(const char *) unhooked_pools;
+    bool may_miss_returns;
 };
 
 /* `debug` is the separate debug file, or NULL. */
-void probe_plan_make(struct probe_plan *plan, Elf *elf, Elf *debug);
+void probe_plan_make(struct probe_plan *plan, const struct registry *registry, Elf *elf,
+                     Elf *debug);
+bool probe_plan_is_empty(const struct probe_plan *plan);
 void probe_plan_free(struct probe_plan *plan);

@@ -52,6 +52,7 @@ struct worker *roster_adopt(struct roster *roster, pid_t pid)
 
     struct worker_state state = {
         .space = __atomic_add_fetch(&kernel->worker_globals->last_space, 1, __ATOMIC_SEQ_CST),
+        .pid = (uint32_t)pid,
         .leader_exited = status.is_exiting,
     };
     if (bpf_map_update_elem(kernel->maps.workers, &pid, &state, BPF_NOEXIST) != 0) {

@@ -29,41 +29,8 @@ struct sites {
     struct ring_buffer *announcements;
     volatile struct site_totals *totals; /* the kernel's own array */
     struct slot *slots;
-    struct raw_stack *stacks;
+    struct raw_stacks stacks;
 };
-
-static struct raw_stack *intern_stack(struct sites *sites, const struct site_message *message)
-{
-    uint64_t hash = message->key.stack_hash;
-    struct raw_stack *stack = hash_find(sites->stacks, hash);
-
-    if (!stack) {
-        size_t frames_size = message->depth * sizeof(stack->frames[0]);
-
-        stack = must_calloc(1, sizeof(*stack) + frames_size);
-        stack->hash = hash;
-        stack->ending = message->ending;
-        stack->depth = message->depth;
-        memcpy(stack->frames, message->frames, frames_size);
-        hash_add(sites->stacks, hash, stack);
-    }
-    stack->users++;
-    return stack;
-}
-
-static void raw_stack_destroy(struct raw_stack *stack)
-{
-    stack_release(stack->named);
-    free(stack);
-}
-
-static void release_stack(struct sites *sites, struct raw_stack *stack)
-{
-    if (--stack->users > 0)
-        return;
-    hash_remove(sites->stacks, stack);
-    raw_stack_destroy(stack);
-}
 
 static int on_new_site(void *context, void *data, size_t size)
 {
@@ -71,7 +38,8 @@ static int on_new_site(void *context, void *data, size_t size)
     const struct site_message *message = data;
 
     if (size >= offsetof(struct site_message, frames) && message->slot < sites->capacity)
-        sites->slots[message->slot] = (struct slot){message->key, intern_stack(sites, message), 0};
+        sites->slots[message->slot] =
+            (struct slot){message->key, raw_stacks_intern(&sites->stacks, message), 0};
     return 0;
 }
 
@@ -105,7 +73,7 @@ void sites_destroy(struct sites *sites)
     ring_buffer__free(sites->announcements);
     if (sites->totals != MAP_FAILED)
         munmap((void *)sites->totals, totals_size(sites));
-    hash_destroy(sites->stacks, raw_stack_destroy);
+    raw_stacks_free(&sites->stacks);
     free(sites->slots);
     free(sites);
 }
@@ -129,15 +97,14 @@ void sites_read(struct sites *sites, live_site_list *list)
 
         if (!slot->stack || totals.count <= 0)
             continue;
-        slot->stack->users++;
-        vec_push(list, (struct live_site){slot->key.space, slot->stack, totals});
+        vec_push(list, (struct live_site){slot->key.space, raw_stack_retain(slot->stack), totals});
     }
 }
 
 void sites_release(struct sites *sites, live_site_list *list)
 {
     vec_for_each (site, list)
-        release_stack(sites, site->stack);
+        raw_stacks_release(&sites->stacks, site->stack);
     vec_free(list);
 }
 
@@ -154,7 +121,7 @@ static bool unlist(struct sites *sites, uint32_t index)
 
 static void recycle(struct sites *sites, uint32_t index)
 {
-    release_stack(sites, sites->slots[index].stack);
+    raw_stacks_release(&sites->stacks, sites->slots[index].stack);
     sites->slots[index] = (struct slot){0};
     sites->totals[index] = (struct site_totals){0};
     bpf_map_update_elem(sites->kernel->maps.free_slots, NULL, &index, BPF_ANY);

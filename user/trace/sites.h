@@ -2,21 +2,9 @@
  * thread-safe. */
 #pragma once
 
-#include "user/base/hash.h"
-#include "user/base/stack.h"
+#include "user/ledger/raw_stacks.h"
 #include "user/trace/kernel.h"
 #include "user/trace/spaces.h"
-
-/* A stack as BPF sent it, shared by all sites that have it. */
-struct raw_stack {
-    uint64_t hash;
-    struct stack *named; /* made on first use by whoever reads the sites, and owned here */
-    size_t users;
-    UT_hash_handle hh;
-    enum stack_ending ending;
-    size_t depth;
-    uint64_t frames[];
-};
 
 struct live_site {
     uint32_t space;

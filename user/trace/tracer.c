@@ -6,16 +6,21 @@
 #include "user/trace/bookkeeper.h"
 #include "user/trace/follower.h"
 #include "user/trace/naming.h"
+#include "user/trace/pool_search.h"
+#include "user/trace/recorder.h"
 #include "user/trace/vitals.h"
 
 #include <sys/param.h>
 #include <sys/resource.h>
 
 struct tracer {
+    struct registry registry;
     struct kernel kernel;
     struct modules *modules;
     struct follower *follower;
     struct bookkeeper *bookkeeper;
+    struct recorder *recorder;
+    struct pool_search pool_search;
     struct vitals vitals;
     uint32_t last_space_seen; /* at the look before */
 };
@@ -47,17 +52,22 @@ static bool start(struct tracer *tracer, struct ledger_capacity capacity, struct
     raise_descriptor_limit();
     if (!kernel_load(&tracer->kernel, sizes, error))
         return false;
-    tracer->modules = modules_create(&tracer->kernel);
+    tracer->modules = modules_create(&tracer->kernel, &tracer->registry);
     tracer->bookkeeper = bookkeeper_create(&tracer->kernel, capacity, error);
     if (tracer->bookkeeper)
+        tracer->recorder = recorder_create(&tracer->kernel, &tracer->registry, error);
+    if (tracer->recorder)
         tracer->follower = follower_create(&tracer->kernel, tracer->modules, error);
     return tracer->follower;
 }
 
-struct tracer *tracer_create(struct tracer_limits limits, struct error *error)
+struct tracer *tracer_create(struct tracer_limits limits, const pool_spec_list *pools,
+                             struct error *error)
 {
     struct tracer *tracer = must_calloc(1, sizeof(*tracer));
 
+    registry_init(&tracer->registry, pools);
+    pool_search_init(&tracer->pool_search, &tracer->registry);
     if (start(tracer, capacity_for(limits), error))
         return tracer;
     tracer_destroy(tracer);
@@ -70,9 +80,12 @@ void tracer_destroy(struct tracer *tracer)
         return;
     follower_destroy(tracer->follower);
     bookkeeper_destroy(tracer->bookkeeper);
+    recorder_destroy(tracer->recorder);
     modules_destroy(tracer->modules);
+    pool_search_free(&tracer->pool_search);
     vitals_free(&tracer->vitals);
     kernel_unload(&tracer->kernel);
+    registry_free(&tracer->registry);
     free(tracer);
 }
 
@@ -135,7 +148,7 @@ static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
             continue;
         struct site_reading reading = {
             .stack = stack_retain(naming_name_stack(tracer->modules, site->stack)),
-            .domain = DOMAIN_HEAP,
+            .place = HEAP_PLACE,
             .estimated = site->totals.sampled_blocks > 0,
             .live_bytes = MAX(site->totals.bytes, 0),
             .live_count = site->totals.count,
@@ -172,6 +185,9 @@ void tracer_observe(struct tracer *tracer, struct observation *observation)
     vitals_fill(&tracer->vitals, observation);
 
     deal_out_sites(tracer, &sites, observation);
-    bookkeeper_finish_reading(tracer->bookkeeper, &sites, live_spaces_of(observation, horizon));
+    struct live_spaces live = live_spaces_of(observation, horizon);
+    recorder_report(tracer->recorder, tracer->modules, &live, observation);
+    bookkeeper_finish_reading(tracer->bookkeeper, &sites, live);
+    pool_search_report(&tracer->pool_search, tracer->modules, &observation->blind_spots);
     modules_trim(tracer->modules);
 }

@@ -4,6 +4,7 @@
 
 #include "user/base/error.h"
 #include "user/base/observation.h"
+#include "user/catalog/pool_spec.h"
 #include "user/proc/process.h"
 
 /* Across all workers. Beyond these the ledger degrades, and says so. */
@@ -14,8 +15,10 @@ struct tracer_limits {
 
 struct tracer;
 
-/* Loads the BPF programs. Nothing is watched yet. */
-struct tracer *tracer_create(struct tracer_limits limits, struct error *error);
+/* Loads the BPF programs. Nothing is watched yet. `pools` must outlive it, and all that it
+ * observes. */
+struct tracer *tracer_create(struct tracer_limits limits, const pool_spec_list *pools,
+                             struct error *error);
 
 /* Removes all probes. Takes NULL. */
 void tracer_destroy(struct tracer *tracer);

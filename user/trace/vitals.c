@@ -17,6 +17,7 @@ struct vitals_entry {
     char *command;
     uint64_t rss_bytes;
     uint64_t private_bytes;
+    int64_t driver_bytes;
     double next_walk;
     UT_hash_handle hh;
 };
@@ -71,14 +72,41 @@ static bool is_newborn(const struct worker_facts *facts)
     return facts->seen_from_start && clock_now() - facts->since < NEWBORN_SECONDS;
 }
 
+/* NVML is slow to start, and wakes every GPU, so it is left alone until a worker uses CUDA. */
+static void list_gpu_uses(struct vitals *vitals, const struct observation *observation,
+                          gpu_use_list *uses)
+{
+    bool is_needed = false;
+
+    vec_for_each (worker, &observation->workers)
+        is_needed |= worker->facts.has_cuda && worker->facts.exit.reason == STILL_RUNNING;
+    if (is_needed)
+        nvml_list_uses(&vitals->nvml, uses);
+}
+
+static int64_t driver_bytes_of(const gpu_use_list *uses, pid_t pid)
+{
+    uint64_t bytes = 0;
+
+    vec_for_each (use, uses)
+        bytes += use->pid == pid ? use->bytes : 0;
+    return (int64_t)bytes;
+}
+
 void vitals_fill(struct vitals *vitals, struct observation *observation)
 {
+    gpu_use_list uses = {0};
+
+    list_gpu_uses(vitals, observation, &uses);
     vec_for_each (worker, &observation->workers) {
         struct worker_facts *facts = &worker->facts;
         struct vitals_entry *entry = entry_for(vitals, facts);
 
         if (facts->exit.reason == STILL_RUNNING && !is_newborn(facts))
             read_process(entry, facts->pid);
+        if (facts->exit.reason == STILL_RUNNING && facts->has_cuda)
+            entry->driver_bytes = driver_bytes_of(&uses, facts->pid);
+        facts->driver_bytes = entry->driver_bytes;
         facts->rss_bytes = entry->rss_bytes;
         facts->private_bytes = MIN(entry->private_bytes, entry->rss_bytes);
         if (entry->command) {
@@ -88,9 +116,11 @@ void vitals_fill(struct vitals *vitals, struct observation *observation)
         if (facts->exit.reason != STILL_RUNNING)
             entry_remove(vitals, entry);
     }
+    vec_free(&uses);
 }
 
 void vitals_free(struct vitals *vitals)
 {
     hash_destroy(vitals->entries, entry_destroy);
+    nvml_close(&vitals->nvml);
 }

@@ -117,14 +117,14 @@ static void note_gap(struct worker *worker)
 }
 
 /* Links outlive an exec, and are kept: they catch the new program's very first allocation. */
-static void attach_new_allocators(struct worker_context *context, struct worker *worker)
+static void attach_new_modules(struct worker_context *context, struct worker *worker)
 {
     if (!worker->layout || !context->is_armed)
         return;
 
     bool attached_any = false;
     vec_for_each (module, &worker->layout->modules) {
-        if ((*module)->plan.allocators.count == 0 || is_attached(worker, *module))
+        if (probe_plan_is_empty(&(*module)->plan) || is_attached(worker, *module))
             continue;
         vec_push(&worker->attachments, (struct attachment){.module = module_retain(*module)});
         attached_any |= attach(context, worker, vec_last(&worker->attachments));
@@ -175,7 +175,7 @@ void worker_update(struct worker_context *context, struct worker *worker)
             move_anchor(context, worker);
         if (!worker->layout || worker->layout->ref.code_epoch != worker->state.code_epoch)
             read_code_and_command(context, worker);
-        attach_new_allocators(context, worker);
+        attach_new_modules(context, worker);
     }
     worker->needs_update = false;
     worker->changed_at = 0;

@@ -1,4 +1,4 @@
-/* One watched process: keeps its layout current and its allocators probed. Not thread-safe. */
+/* One watched process: keeps its layout current and its files probed. Not thread-safe. */
 #pragma once
 
 #include "user/base/observation.h"

@@ -68,7 +68,18 @@ struct mm_struct {
     struct uprobes_state uprobes_state;
 };
 
+struct return_instance {
+    unsigned long stack;
+    unsigned long orig_ret_vaddr;
+    struct return_instance *next;
+};
+
+struct uprobe_task {
+    struct return_instance *return_instances;
+};
+
 struct task_struct {
+    struct uprobe_task *utask;
     struct mm_struct *mm;
     int exit_code;
     int pid;

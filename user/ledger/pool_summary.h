@@ -1,0 +1,7 @@
+/* Sums up a pool's books for an observation. */
+#pragma once
+
+#include "user/ledger/books.h"
+
+/* Appends one reading for each pool and device that has seen any use. */
+void pool_summary_add_all(const struct books *books, double now, pool_reading_list *readings);
