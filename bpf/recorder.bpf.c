@@ -62,13 +62,11 @@ __noinline int recorder_read_field(const struct operand *operand, __u64 *value, 
     if (!operand || !value)
         return 0;
     __u64 source = operand->source == SOURCE_RESULT ? result : *value;
-    __u64 width = operand->width;
     __u64 pointee = 0;
 
-    barrier_var(width);
-    if (width > 0 && width <= sizeof(pointee))
-        bpf_probe_read_user(&pointee, width, (const void *)(source + operand->offset));
-    *value = operand->width ? pointee : source;
+    if (operand->is_pointer)
+        read_target_word(source + operand->offset, &pointee);
+    *value = operand->is_pointer ? pointee : source;
     return 0;
 }
 

@@ -67,7 +67,7 @@ static bool read_argument(const char *values[KEYS], enum key key, struct operand
         return error_set(error,
                          "--pool has %s=%s; give arg1 to arg%d, counting `this` as the first",
                          KEY_NAMES[key], values[key], MAX_ARGUMENT);
-    *operand = (struct operand){.source = number, .width = key == KEY_OUT ? sizeof(void *) : 0};
+    *operand = (struct operand){.source = number, .is_pointer = key == KEY_OUT};
     return true;
 }
 

@@ -14,7 +14,7 @@
 
 #define ARG(number)                     {.source = (number)}
 #define RESULT                          {.source = SOURCE_RESULT}
-#define WORD_AT(pointer, byte_offset)   {.source = (pointer), .width = 8, .offset = (byte_offset)}
+#define WORD_AT(pointer, byte_offset)   {.source = (pointer), .is_pointer = true, .offset = (byte_offset)}
 #define OUT(number)                     WORD_AT(number, 0)
 /* clang-format on */
 
