@@ -9,6 +9,7 @@
 #include <curses.h>
 #include <locale.h>
 #include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
 
 enum { ESCAPE_DELAY_MILLISECONDS = 25 };
@@ -72,6 +73,18 @@ static void draw(struct dashboard *dashboard)
     refresh();
 }
 
+/* After Ctrl-S, the next write would block. ncurses restores the setting at the end. */
+static void disable_flow_control(void)
+{
+    struct termios settings;
+
+    if (tcgetattr(STDOUT_FILENO, &settings) != 0)
+        return;
+    settings.c_iflag &= ~(tcflag_t)IXON;
+    tcsetattr(STDOUT_FILENO, TCSANOW, &settings);
+    def_prog_mode();
+}
+
 struct dashboard *dashboard_open(void)
 {
     if (!isatty(STDOUT_FILENO))
@@ -94,6 +107,7 @@ struct dashboard *dashboard_open(void)
     nodelay(stdscr, true);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MILLISECONDS);
+    disable_flow_control();
     paint_init();
     draw(dashboard);
     return dashboard;

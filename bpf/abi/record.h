@@ -37,7 +37,8 @@ enum record_field {
 struct operand {
     __u8
         source; /* an argument, counted from 1; SOURCE_RESULT; or 0 if the call has no such field */
-    __u8 is_pointer; /* the value is not the source, but the word that lies `offset` bytes on from it */
+    __u8 is_pointer; /* the value is not the source, but the word that lies `offset` bytes on from
+                        it */
     __u8 offset;
     __u8 unused;
 };

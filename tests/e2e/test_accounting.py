@@ -1,5 +1,7 @@
 """Live bytes are right to the byte, whichever allocator hands them out."""
 
+import subprocess
+
 import pytest
 from harness import LIBRARIES, WORKLOADS
 from report import in_order
@@ -71,6 +73,14 @@ def test_allocators_own_functions(play, allocator, truth):
     assert set(report.worker(pid)["heap"]["allocators"]) >= {"jemalloc", "tcmalloc", "mimalloc"}
     assert report.worker(pid)["heap"]["failed_allocations"] == 0
     assert not report.blind("unknown-frees")
+
+
+def test_prefixed_jemalloc_is_found_when_the_linker_drops_mallctl(play, tmp_path):
+    program = tmp_path / "trimmed"
+    subprocess.run(["objcopy", "-N", "acme_mallctl", WORKLOADS / "extensions", program], check=True)
+    report, pid = play(program, "jemalloc")
+
+    assert report.live(pid, "use_jemalloc") == (4326, 5)
 
 
 def test_unknown_allocator_in_front_of_glibc_counts_once(play):

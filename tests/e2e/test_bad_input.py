@@ -99,6 +99,22 @@ def test_unwritable_output_is_found_before_the_command_starts(tmp_path, path, ca
     assert (tmp_path / "precious").read_text() == "keep"
 
 
+@pytest.mark.parametrize(
+    ("set_up", "cause"),
+    [
+        ("mount -t tmpfs -o size=4k none disk && echo full >disk/other", "No space left"),
+        ("touch disk/r.json && mount --bind disk/r.json disk/r.json", "mount its directory"),
+    ],
+)
+def test_output_that_could_not_be_replaced_is_found_at_the_start(tmp_path, set_up, cause):
+    (tmp_path / "disk").mkdir()
+    prefix = ["unshare", "--mount", "sh", "-c", f'{set_up} && exec "$@"', "sh"]
+    result = memwatch("run", "-o", "disk/r.json", "--", "touch", "ran", prefix=prefix, cwd=tmp_path)
+
+    check_refusal(result, 1, cause)
+    assert not (tmp_path / "ran").exists()
+
+
 @pytest.mark.parametrize("arguments", [["-p", 4194305], ["run", "--", "no-such-command"]])
 def test_failed_start_leaves_the_old_report(tmp_path, arguments):
     report = tmp_path / "report.json"

@@ -8,7 +8,7 @@ from harness import MEMWATCH, PATIENCE, PYTHON, wait_until
 from report import Report
 from terminal import Terminal
 
-DOWN, END = "\x1b[B", "\x1b[4~"
+DOWN, END, CTRL_S = "\x1b[B", "\x1b[4~", "\x13"
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_top_worker_and_its_stack_show_without_a_key(start, terminal):
 
     lines = screen.wait_for("0  steady_leak (accounting.c:", "main (accounting.c:", "late-attach")
     assert [line.split()[0] for line in lines[2:5]] == ["PID", str(leaky.pid), str(calm.pid)]
-    screen.type(DOWN)
+    screen.type(CTRL_S + DOWN)
     screen.wait_for(f"(worker {calm.pid})", "hold_bytes (tree.c:")
 
 

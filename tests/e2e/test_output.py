@@ -1,5 +1,6 @@
 """The JSON report and the plain text."""
 
+import fcntl
 import json
 import os
 import re
@@ -100,6 +101,29 @@ def test_watching_ends_when_nobody_reads(start):
         process.stdout.readline()
         process.stdout.close()
         assert process.wait(PATIENCE) == 0
+
+
+def test_a_stalled_reader_does_not_keep_the_probes_on(start, cleanup, tmp_path):
+    reading, writing = os.pipe()
+    cleanup.callback(os.close, reading)
+    os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)))
+    path = tmp_path / "report.json"
+    command = [MEMWATCH, "-p", str(start("tree", "hold", 1).pid), "-d", "0.3", "-o", path]
+    process = subprocess.Popen(command, stdout=writing, stderr=subprocess.DEVNULL)
+    cleanup.callback(process.kill)
+    os.close(writing)
+
+    wait_until(lambda: path.exists() and Report.read(path).data["final"], "the final report")
+    process.terminate()
+    assert process.wait(PATIENCE) == 0
+
+
+def test_report_to_an_inherited_descriptor(start):
+    job = start("tree", "hold", 1)
+    script = 'exec "$@" -o /dev/fd/7 7>&1 >/dev/null'
+    result = memwatch("-p", job.pid, "-d", "0.1", prefix=["sh", "-c", script, "sh"])
+
+    assert Report(json.loads(result.stdout)).worker(job.pid)["exit"] is None
 
 
 def test_names_from_the_target_stay_text(start, watch, tmp_path):

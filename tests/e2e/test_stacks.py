@@ -155,10 +155,11 @@ def test_python_has_complete_stacks(tmp_path):
     assert report.complete_share(worker["pid"]) >= 0.99
 
 
-def test_clang_has_complete_stacks(tmp_path):
+@pytest.mark.parametrize("launcher", [[], ["env", "nice"]], ids=["direct", "launched"])
+def test_clang_has_complete_stacks(tmp_path, launcher):
     source = ROOT / "tests" / "workloads" / "stacks.c"
     command = ["clang", "-O2", "-c", f"-I{ROOT}", source, "-o", tmp_path / "stacks.o"]
-    report, worker = run_to_report(tmp_path, *command)
+    report, worker = run_to_report(tmp_path, *launcher, *command)
 
     assert worker["heap"]["live_bytes"] > 1_000_000
     assert report.complete_share(worker["pid"]) >= 0.99

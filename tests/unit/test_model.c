@@ -5,6 +5,7 @@
 #include "user/model/model.h"
 
 #include <signal.h>
+#include <sys/param.h>
 
 enum { MB = 1000000 };
 
@@ -101,6 +102,21 @@ static void start_up_and_tear_down_are_no_part_of_a_rate(void **state)
     snapshot_destroy(snapshot);
 }
 
+static void a_slow_leak_outranks_a_heavy_start_up(void **state)
+{
+    struct model *model = model_create(0, 0);
+
+    /* The second loads 300 MB in its first three seconds. */
+    for (int64_t tick = 1; tick <= 10; tick++)
+        OBSERVE(model, (double)tick + 1, {1, .heap = tick * 10000},
+                {2, .heap = MIN(tick, 3) * 100 * MB, .rss = MIN(tick, 3) * 100 * MB, .born = 1});
+    struct snapshot *snapshot = conclude(model);
+
+    assert_int_equal(snapshot->workers.items[0]->growth_bytes, 100000);
+    assert_int_equal(snapshot->workers.items[1]->growth_bytes, 0);
+    snapshot_destroy(snapshot);
+}
+
 static void exec_starts_the_history_afresh(void **state)
 {
     struct model *model = model_create(0, 0);
@@ -115,18 +131,20 @@ static void exec_starts_the_history_afresh(void **state)
     snapshot_destroy(snapshot);
 }
 
-static void an_exited_worker_yields_its_rank_after_a_minute(void **state)
+static void an_exited_worker_yields_its_rank_after_a_minute_unless_killed(void **state)
 {
     struct model *model = model_create(0, 0);
 
-    OBSERVE(model, 1, {1, .heap = 100LL * MB, .exit = {EXITED, 0}}, {2, .heap = 2});
+    OBSERVE(model, 1, {1, .heap = 100LL * MB, .exit = {EXITED, 0}}, {2, .heap = 2},
+            {3, .heap = MB, .exit = {KILLED_BY_SIGNAL, SIGKILL}});
     struct snapshot *soon = model_snapshot(model, false);
     OBSERVE(model, 62, {2, .heap = 2});
     struct snapshot *later = conclude(model);
 
     assert_int_equal(soon->workers.items[0]->facts.id, 1);
-    assert_int_equal(later->workers.items[1]->facts.id, 1);
-    assert_int_equal(later->workers.items[1]->heap_bytes, 100 * MB);
+    assert_int_equal(later->workers.items[0]->facts.id, 3);
+    assert_int_equal(later->workers.items[2]->facts.id, 1);
+    assert_int_equal(later->workers.items[2]->heap_bytes, 100 * MB);
     snapshot_destroy(soon);
     snapshot_destroy(later);
 }
@@ -184,6 +202,7 @@ static void long_names_lose_what_is_in_their_brackets(void **state)
 RUN_TESTS(TEST(long_names_lose_what_is_in_their_brackets),
           TEST(steady_growth_outranks_size_and_has_its_rate),
           TEST(start_up_and_tear_down_are_no_part_of_a_rate), TEST(exec_starts_the_history_afresh),
-          TEST(an_exited_worker_yields_its_rank_after_a_minute),
+          TEST(a_slow_leak_outranks_a_heavy_start_up),
+          TEST(an_exited_worker_yields_its_rank_after_a_minute_unless_killed),
           TEST(the_large_and_the_killed_are_not_forgotten),
           TEST(a_site_is_headlined_by_the_code_that_asked))

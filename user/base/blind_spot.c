@@ -45,12 +45,14 @@ static const struct {
          "`memwatch run` sees every context"},
     [BLIND_EVENTS_FORGOTTEN] = {"events-forgotten", "events",
                                 "The oldest events were left out to bound memory", NULL},
-    [BLIND_BLOCKS_LOST] = {"block-table-full", "blocks", "There was no room to record some blocks",
-                           "raise --max-blocks"},
-    [BLIND_BLOCKS_SAMPLED] = {"blocks-sampled", "blocks passed over",
-                              "Small blocks were sampled for lack of room, so their totals are "
-                              "estimates",
-                              "raise --max-blocks"},
+    [BLIND_BLOCKS_LOST] =
+        {"block-table-full", "blocks", "There was no room to record some blocks",
+         "raise --max-blocks, unless memwatch was stopped or starved at the time"},
+    [BLIND_BLOCKS_SAMPLED] =
+        {"blocks-sampled", "blocks passed over",
+         "Small blocks were sampled for lack of room, so their totals are "
+         "estimates",
+         "raise --max-blocks, unless memwatch was stopped or starved at the time"},
     [BLIND_STACKS_LOST] = {"stack-table-full", "blocks",
                            "Some blocks are counted without their stack, for lack of room",
                            "raise --max-stacks"},

@@ -12,14 +12,16 @@ struct allocator_function {
 };
 
 #define MAX_FUNCTION_FAMILIES 4
+#define MAX_MARKERS 3
 
 struct allocator {
     const char *name;
 
-    /* A file holds this allocator if it defines this function. */
-    const char *marker;
+    /* A file holds this allocator if it defines any of these. A linker may have dropped the rest.
+     */
+    const char *markers[MAX_MARKERS];
 
-    /* The marker may come after a prefix that ends in "_", which the allocator's other functions
+    /* A marker may come after a prefix that ends in "_", which the allocator's other functions
      * then share. */
     bool takes_prefix;
 

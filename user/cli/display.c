@@ -5,6 +5,7 @@
 #include "user/export/report_file.h"
 #include "user/export/text.h"
 
+#include <poll.h>
 #include <string.h>
 
 /* A job that keeps loading new bad files should not flood the log. */
@@ -37,13 +38,14 @@ void display_progress(struct display *display, const char *text)
         dashboard_set_notice(display->dashboard, text);
 }
 
-static void warn_once(struct display *display, const blind_spot_list *spots, pid_t pid)
+static void warn_once(struct display *display, const blind_spot_list *spots, pid_t pid,
+                      bool is_final)
 {
     vec_for_each (spot, spots) {
         size_t known = display->warned.count;
 
         /* A command that is still starting has yet to load its libraries. */
-        if (spot->kind == BLIND_POOL_NOT_FOUND && !display->wants_updates)
+        if (spot->kind == BLIND_POOL_NOT_FOUND && !display->wants_updates && !is_final)
             continue;
         if (!blind_kind_is_grave(spot->kind) || known >= MOST_WARNINGS)
             continue;
@@ -60,9 +62,9 @@ static void warn_once(struct display *display, const blind_spot_list *spots, pid
 
 static void warn_of_grave_spots(struct display *display, const struct snapshot *snapshot)
 {
-    warn_once(display, &snapshot->blind_spots, 0);
+    warn_once(display, &snapshot->blind_spots, 0, snapshot->is_final);
     vec_for_each (worker, &snapshot->workers)
-        warn_once(display, &(*worker)->facts.blind_spots, (*worker)->facts.pid);
+        warn_once(display, &(*worker)->facts.blind_spots, (*worker)->facts.pid, snapshot->is_final);
 }
 
 static void show_trouble(struct display *display, const struct error *trouble)
@@ -78,8 +80,20 @@ static void show_trouble(struct display *display, const struct error *trouble)
         say("warning: %s", text);
 }
 
+/* A blocked write would keep signals and the deadline waiting, with the probes still on. */
+static bool can_write(FILE *stream)
+{
+    struct pollfd output = {.fd = fileno(stream), .events = POLLOUT};
+
+    return poll(&output, 1, 0) > 0;
+}
+
 void display_update(struct display *display, struct snapshot *snapshot, const struct error *trouble)
 {
+    if (!can_write(display->text) || !can_write(stderr)) {
+        snapshot_destroy(snapshot);
+        return;
+    }
     if (display->dashboard)
         dashboard_show(display->dashboard, snapshot);
     else

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -57,14 +58,12 @@ static struct code_mapping find_loader(pid_t pid)
     return loader;
 }
 
-/* Returns the stop at which the process is to be let go. */
+/* From an exec stop. Returns the stop at which the loader is done. */
 static int follow_loader(const struct hold *hold)
 {
-    int stop = next_stop(hold->pid);
-    if (stop != EXEC_STOP)
-        return stop;
-
     struct code_mapping loader = find_loader(hold->pid);
+    int stop = EXEC_STOP;
+
     do {
         tracer_settle(hold->tracer);
         uint64_t here = stopped_at(hold->pid);
@@ -74,6 +73,35 @@ static int follow_loader(const struct hold *hold)
         stop = next_stop(hold->pid);
     } while (stop == SYSCALL_STOP);
     return stop;
+}
+
+/* Programs that do no more than exec another. Not shells, which may stay for the whole job. */
+static bool is_launcher(pid_t pid)
+{
+    static const char *const LAUNCHERS[] = {"env",     "nice",    "ionice", "chrt",
+                                            "taskset", "numactl", "nohup",  "stdbuf"};
+    AUTO_FREE char *command = process_read_command(pid);
+
+    if (!command)
+        return false;
+    command[strcspn(command, " ")] = '\0';
+    for (size_t i = 0; i < ARRAY_SIZE(LAUNCHERS); i++) {
+        if (strcmp(path_basename(command), LAUNCHERS[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the stop at which the process is to be let go. */
+static int follow_execs(const struct hold *hold)
+{
+    int stop = next_stop(hold->pid);
+
+    while (stop == EXEC_STOP && is_launcher(hold->pid)) {
+        ptrace(PTRACE_CONT, hold->pid, NULL, NULL);
+        stop = next_stop(hold->pid);
+    }
+    return stop == EXEC_STOP ? follow_loader(hold) : stop;
 }
 
 static void *hold_until_loaded(void *argument)
@@ -89,7 +117,7 @@ static void *hold_until_loaded(void *argument)
     if (!is_seized)
         return NULL;
 
-    int stop = follow_loader(hold);
+    int stop = follow_execs(hold);
     tracer_release(hold->tracer, hold->pid);
     ptrace(PTRACE_DETACH, hold->pid, NULL, (long)(stop > 0 && stop < NSIG ? stop : 0));
     return NULL;

@@ -83,6 +83,21 @@ bool session_serve(struct session *session, double deadline, int end_fd)
     return true;
 }
 
+/* False if the user would rather stop than wait for a reader. */
+static bool wait_for_reader(struct session *session)
+{
+    struct pollfd sources[] = {
+        {.fd = fileno(session->display.text), .events = POLLOUT},
+        {.fd = session->signals->fd, .events = POLLIN},
+    };
+
+    while (poll(sources, ARRAY_SIZE(sources), -1) < 0 || !sources[0].revents) {
+        if (!serve_signals(session))
+            return false;
+    }
+    return true;
+}
+
 bool session_finish(struct session *session, struct error *error)
 {
     struct snapshot *final = collector_finish(session->collector);
@@ -93,7 +108,8 @@ bool session_finish(struct session *session, struct error *error)
     tracer_destroy(session->tracer);
     session->tracer = NULL;
     bool is_saved = !session->report || report_file_write(session->report, final, error);
-    display_finish(&session->display, final);
+    if (wait_for_reader(session))
+        display_finish(&session->display, final);
     snapshot_destroy(final);
     return is_saved;
 }

@@ -5,10 +5,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { SMALLEST_REPORT = 16384 };
 
 struct report_file {
     const char *path;
@@ -52,8 +55,24 @@ static bool check_can_create(const struct report_file *file, struct error *error
 
     if (fd < 0)
         return explain(file, errno, error);
+    int cause = posix_fallocate(fd, 0, SMALLEST_REPORT);
     unlinkat(file->directory, name.text, 0);
-    return true;
+    return cause == 0 || explain(file, cause, error);
+}
+
+static bool check_can_replace(const struct report_file *file, const char *name, struct error *error)
+{
+    struct statx status = {0};
+
+    statx(file->directory, name, AT_SYMLINK_NOFOLLOW, 0, &status);
+    if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+        return error_set(
+            error,
+            "%s is a mount point, so it can't be replaced whole; mount its directory instead",
+            file->path);
+    if (status.stx_attributes & (STATX_ATTR_IMMUTABLE | STATX_ATTR_APPEND))
+        return explain(file, EPERM, error);
+    return check_can_create(file, error);
 }
 
 static bool open_stream(struct report_file *file, const char *name, struct error *error)
@@ -76,7 +95,7 @@ static bool open_destination(struct report_file *file, struct error *error)
     if (fstatat(file->directory, name, &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) != 0)
         return errno == ENOENT ? check_can_create(file, error) : explain(file, errno, error);
     if (S_ISREG(status.st_mode))
-        return check_can_create(file, error);
+        return check_can_replace(file, name, error);
     if (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode))
         return open_stream(file, name, error);
     if (S_ISLNK(status.st_mode))
@@ -87,9 +106,34 @@ static bool open_destination(struct report_file *file, struct error *error)
     return explain(file, S_ISDIR(status.st_mode) ? EISDIR : EINVAL, error);
 }
 
+/* The descriptor that `path` stands for, as with a shell's >(command); or -1. */
+static int descriptor_named(const char *path)
+{
+    uint64_t number;
+
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    return text_starts_with(path, "/dev/fd/") && parse_count(path_basename(path), INT_MAX, &number)
+               ? (int)number
+               : -1;
+}
+
 bool report_path_is_stdout(const char *path)
 {
-    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+    return path && descriptor_named(path) == STDOUT_FILENO;
+}
+
+/* memwatch's own descriptors are all close-on-exec, which an inherited one can't be. */
+static bool open_inherited(struct report_file *file, int fd, struct error *error)
+{
+    if (fcntl(fd, F_GETFD) == 0 && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        file->stream = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    return file->stream >= 0 || error_set(error,
+                                          "%s is not open for writing; sudo closes descriptors "
+                                          "above 2, so pipe from `-o -` instead",
+                                          file->path);
 }
 
 struct report_file *report_file_open(const char *path, struct file_owner owner, struct error *error)
@@ -97,9 +141,8 @@ struct report_file *report_file_open(const char *path, struct file_owner owner, 
     struct report_file *file = must_calloc(1, sizeof(*file));
 
     *file = (struct report_file){path, owner, .directory = -1, .stream = -1};
-    if (report_path_is_stdout(path))
-        file->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-    if (file->stream >= 0 || open_destination(file, error))
+    int inherited = descriptor_named(path);
+    if (inherited >= 0 ? open_inherited(file, inherited, error) : open_destination(file, error))
         return file;
     report_file_close(file);
     return NULL;

@@ -79,17 +79,28 @@ static void picture_totals(struct history *history, struct worker_picture *pictu
     }
     picture->heap_bytes_per_second = llround(trend_rate(&history->heap_trend, &history->clock));
     picture->rss_bytes_per_second = llround(trend_rate(&history->rss_trend, &history->clock));
+}
 
-    if (history->clock.weight == 0)
-        return;
-    int64_t sizes[GROWING_SIZES] = {picture->heap_bytes, picture->cuda_bytes, rss_bytes};
-    picture->growth_bytes = INT64_MIN;
+/* Start-up takes as long as it takes, so the first half of a new worker's life is left out. */
+static void picture_growth(struct history *history, struct worker_picture *picture)
+{
+    const struct worker_facts *facts = &picture->facts;
+    int64_t sizes[GROWING_SIZES] = {picture->heap_bytes, picture->cuda_bytes,
+                                    (int64_t)facts->rss_bytes};
+    double window = GROWTH_WINDOW_SECONDS;
+
+    if (facts->seen_from_start)
+        window = fmin(window, (picture->time - facts->since) / 2);
     for (size_t i = 0; i < GROWING_SIZES; i++) {
-        /* A ledger starts from nothing, and what it gains after a late attach is no start-up. */
-        if (history->growths[i].count == 0 && !picture->facts.seen_from_start && i < LEDGER_SIZES)
-            growth_add(&history->growths[i], picture->facts.since, 0);
-        int64_t growth = growth_add(&history->growths[i], picture->time, sizes[i]);
-        picture->growth_bytes = MAX(picture->growth_bytes, growth);
+        struct growth *growth = &history->growths[i];
+
+        /* After a late attach a ledger starts from nothing, and all that it gains is growth. */
+        if (growth->count == 0 && !facts->seen_from_start && i < LEDGER_SIZES)
+            growth_add(growth, facts->since, window, 0);
+        if (growth->count == 0 && history->clock.weight == 0)
+            continue;
+        int64_t gain = growth_add(growth, picture->time, window, sizes[i]);
+        picture->growth_bytes = MAX(picture->growth_bytes, gain);
     }
 }
 
@@ -151,6 +162,7 @@ struct worker_picture *history_add(struct history *history, const struct worker_
         add_site_reading(history, site);
     picture_sites(history, picture, is_sample);
     picture_totals(history, picture, is_sample);
+    picture_growth(history, picture);
     note_cut_stacks(picture);
     picture->untraced_bytes = MAX(picture->untraced_bytes + picture->facts.driver_bytes, 0);
     vec_for_each (pool, &reading->pools)

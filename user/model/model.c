@@ -126,12 +126,16 @@ void model_observe(struct model *model, const struct observation *observation)
     blind_spots_add_all(&model->observed_spots, &observation->blind_spots);
 }
 
+static bool is_long_gone(const struct worker_picture *picture, double now)
+{
+    return picture->time < now - GROWTH_WINDOW_SECONDS && !was_killed(picture);
+}
+
 static int compare_by_growth(const void *left, const void *right, void *now)
 {
     const struct worker_picture *a = *(struct worker_picture *const *)left;
     const struct worker_picture *b = *(struct worker_picture *const *)right;
-    double window_start = *(const double *)now - GROWTH_WINDOW_SECONDS;
-    int by_age = (a->time < window_start) - (b->time < window_start);
+    int by_age = is_long_gone(a, *(const double *)now) - is_long_gone(b, *(const double *)now);
 
     if (by_age != 0)
         return by_age;

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MOST_MARKERS = 16 };
+enum { MOST_MARKERS = 64 };
 
 struct marker {
     const struct allocator *allocator;
@@ -23,12 +23,17 @@ struct matching {
 static bool is_marker(const struct allocator *allocator, const char *name, size_t length,
                       size_t *prefix_length)
 {
-    size_t marker_length = strlen(allocator->marker);
+    for (size_t i = 0; i < MAX_MARKERS && allocator->markers[i]; i++) {
+        size_t marker_length = strlen(allocator->markers[i]);
 
-    if (length < marker_length || strcmp(name + length - marker_length, allocator->marker) != 0)
-        return false;
-    *prefix_length = length - marker_length;
-    return *prefix_length == 0 || (allocator->takes_prefix && name[*prefix_length - 1] == '_');
+        if (length < marker_length ||
+            strcmp(name + length - marker_length, allocator->markers[i]) != 0)
+            continue;
+        *prefix_length = length - marker_length;
+        if (*prefix_length == 0 || (allocator->takes_prefix && name[*prefix_length - 1] == '_'))
+            return true;
+    }
+    return false;
 }
 
 static void note_marker(const struct elf_symbol *symbol, void *context)
@@ -59,13 +64,13 @@ static const struct allocator_function *find_function(const struct allocator *al
     return NULL;
 }
 
-static void add_allocator(struct allocator_match *match, const struct allocator *allocator)
+static bool has_allocator(const struct allocator_match *match, const struct allocator *allocator)
 {
     vec_for_each (known, &match->allocators) {
         if (strcmp((*known)->name, allocator->name) == 0)
-            return;
+            return true;
     }
-    vec_push(&match->allocators, allocator);
+    return false;
 }
 
 static void add_function(struct allocator_match *match, const struct elf_symbol *symbol,
@@ -91,10 +96,10 @@ static void note_function(const struct elf_symbol *symbol, void *context)
 
         if (!row && strncmp(symbol->name, marker->prefix, marker->prefix_length) == 0)
             row = find_function(marker->allocator, symbol->name + marker->prefix_length);
-        if (row) {
-            add_allocator(matching->match, marker->allocator);
+        if (row && !has_allocator(matching->match, marker->allocator))
+            vec_push(&matching->match->allocators, marker->allocator);
+        if (row)
             add_function(matching->match, symbol, row->shape);
-        }
     }
 }
 
@@ -121,12 +126,11 @@ void allocator_match_free(struct allocator_match *match)
 
 const char *allocator_match_hidden(const struct allocator_match *match, Elf *elf)
 {
-    GElf_Shdr header;
-
-    if (match->allocators.count > 0 || elf_file_find_section(elf, ".symtab", &header))
+    /* Whatever it is, its standard functions are traced. */
+    if (match->allocators.count > 0 && match->allocators.items[0]->is_fallback)
         return NULL;
     for (const struct allocator *allocator = ALLOCATORS; allocator->name; allocator++) {
-        if (allocator->fingerprint &&
+        if (allocator->fingerprint && !has_allocator(match, allocator) &&
             elf_file_find_constant(elf, allocator->fingerprint, strlen(allocator->fingerprint), 0))
             return allocator->name;
     }

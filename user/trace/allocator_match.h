@@ -22,5 +22,5 @@ struct allocator_match {
 void allocator_match_find(struct allocator_match *match, Elf *elf, Elf *debug);
 void allocator_match_free(struct allocator_match *match);
 
-/* The name of an allocator that is built into a stripped file, or NULL. */
+/* The name of an allocator that is in the file, but was not found by its symbols, or NULL. */
 const char *allocator_match_hidden(const struct allocator_match *match, Elf *elf);

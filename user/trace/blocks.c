@@ -78,7 +78,7 @@ bool blocks_tend(struct blocks *blocks, const struct live_spaces *live)
     const struct ledger_globals *globals = blocks->kernel->ledger_globals;
 
     if (!blocks->has_tried_overflow && blocks->capacity > FIRST_TABLE_BLOCKS &&
-        globals->block_count > FIRST_TABLE_BLOCKS / 2)
+        globals->block_count > FIRST_TABLE_BLOCKS / 4)
         add_overflow_table(blocks);
     if (!blocks->is_sweeping &&
         (int64_t)blocks->orphans > globals->block_capacity / SWEEP_DIVISOR) {
