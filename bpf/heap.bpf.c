@@ -133,14 +133,13 @@ static __u64 resulting_block(struct worker_state *worker, const struct pending_c
     return address;
 }
 
-static __always_inline void finish(struct pt_regs *regs, struct worker_state *worker,
-                                   struct thread_state *thread, struct pending_call *call)
+static __always_inline void enter_result(struct pt_regs *regs, struct worker_state *worker,
+                                         struct thread_state *thread, struct pending_call *call)
 {
     struct block_key key = heap_key(worker, resulting_block(worker, call, regs_result(regs)));
 
     thread->walk.cursor = (struct unwind_cursor){
         .pc = call->return_address - 1, .sp = call->sp + RETURN_ADDRESS_SIZE, .fp = regs_fp(regs)};
-    call->sp = 0;
 
     /* No block for no bytes is not a failure: that is how realloc(p, 0) frees. */
     if (key.address == 0 && call->size != 0) {
@@ -156,7 +155,14 @@ static __always_inline void finish(struct pt_regs *regs, struct worker_state *wo
         return;
     ledger_record(worker, &key, call->size, &thread->walk);
     if (thread->may_have_open_calls)
-        recorder_note_allocation(worker, thread, key.address, call->size);
+        recorder_note_allocation(worker, thread, call, key.address);
+}
+
+static __always_inline void finish(struct pt_regs *regs, struct worker_state *worker,
+                                   struct thread_state *thread, struct pending_call *call)
+{
+    enter_result(regs, worker, thread, call);
+    call->sp = 0;
 }
 
 /* A `ret` can be shared with other functions, or belong to a call whose entry threw earlier. */

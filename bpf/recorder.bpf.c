@@ -135,22 +135,38 @@ __noinline int recorder_finish(struct worker_state *worker, struct thread_state 
     return 0;
 }
 
-__noinline int recorder_note_allocation(struct worker_state *worker, struct thread_state *thread,
-                                        __u64 address, __u64 size)
+/* Whether `heap_call` is the one that `call` jumped to, or was made beneath that. */
+__noinline int recorder_is_tail_of(const struct pending_call *heap_call,
+                                   const struct open_call *call)
 {
-    if (!thread)
+    /* A smaller block would be something else, such as an exception. */
+    if (!heap_call || !call || !call->has_left || heap_call->sp > call->sp ||
+        heap_call->size < call->sources[FIELD_SIZE])
+        return false;
+    __u64 return_address = heap_call->return_address;
+
+    if (heap_call->sp < call->sp)
+        read_return_address(call->sp, &return_address);
+    return return_address == call->return_address;
+}
+
+__noinline int recorder_note_allocation(struct worker_state *worker, struct thread_state *thread,
+                                        const struct pending_call *heap_call, __u64 address)
+{
+    if (!thread || !heap_call)
         return 0;
     __u64 still_open = 0;
 
     for (int i = MAX_OPEN_CALLS - 1; i >= 0; i--) {
         struct open_call *call = &thread->open_calls[i];
 
-        if (call->sp != 0 && size > call->largest_size) {
+        if (call->sp == 0)
+            continue;
+        if (heap_call->size > call->largest_size) {
             call->largest_address = address;
-            call->largest_size = size;
+            call->largest_size = heap_call->size;
         }
-        /* `return malloc(size)`: a smaller block would be something else, such as an exception. */
-        if (call->sp != 0 && call->has_left && size >= call->sources[FIELD_SIZE])
+        if (recorder_is_tail_of(heap_call, call))
             recorder_finish(worker, thread, call, address, address);
         still_open |= call->sp;
     }
@@ -245,21 +261,21 @@ static __always_inline void on_exit_site(struct pt_regs *regs, struct worker_sta
                                          struct thread_state *thread, enum record_site site)
 {
     __u64 sp = regs_sp(regs) - (site == SITE_URETPROBE ? RETURN_ADDRESS_SIZE : 0);
-    __u64 return_address = 0;
+    __u64 result = regs_result(regs);
+    __u64 return_address = regs_pc(regs);
 
-    read_return_address(sp, &return_address);
+    if (site != SITE_URETPROBE)
+        read_return_address(sp, &return_address);
     for (int i = MAX_OPEN_CALLS - 1; i >= 0; i--) {
         struct open_call *call = &thread->open_calls[i];
 
-        if (call->sp != sp)
-            continue;
         /* It may be another function's exit, at the depth where an earlier call threw. */
-        if (call->return_address != (site == SITE_URETPROBE ? regs_pc(regs) : return_address))
+        if (call->sp != sp || call->return_address != return_address)
             continue;
         if (site == SITE_TAIL_JUMP)
             call->has_left = true;
         else
-            recorder_finish(worker, thread, call, regs_result(regs), 0);
+            recorder_finish(worker, thread, call, result, 0);
     }
 }
 
