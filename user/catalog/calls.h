@@ -41,8 +41,11 @@ struct call_row {
     const char *symbol;
     enum call_role role;
     struct operand fields[RECORD_FIELDS];
-    unsigned
-        slot; /* in the pool's vtable, for files without symbols; 0, a destructor's, for none */
+
+    /* For files without symbols: the RTTI name of its class, or NULL, and its place in the vtable.
+     */
+    const char *class_name;
+    unsigned slot;
 };
 
 /* Ends with a row without a symbol. */

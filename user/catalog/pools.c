@@ -2,18 +2,22 @@
 
 #include "user/catalog/row_macros.h"
 
+#define TVM_POOLED_CLASS "N3tvm7runtime6memory15PooledAllocatorE"
+#define ARENA_CLASS "N11onnxruntime8BFCArenaE"
+#define STREAM_ARENA_CLASS "N11onnxruntime19StreamAwareBFCArenaE"
+
 /* clang-format off */
 #define CALL(name, what, ...) {.symbol = (name), .role = ROLE_POOL_##what, .fields = {__VA_ARGS__}}
-#define VIRTUAL(number, name, what, ...) \
-    {.symbol = (name), .role = ROLE_POOL_##what, .fields = {__VA_ARGS__}, .slot = (number)}
+#define VIRTUAL(class, number, name, what, ...) \
+    {.symbol = (name), .role = ROLE_POOL_##what, .fields = {__VA_ARGS__}, .class_name = (class), .slot = (number)}
 
 /* TVM's Buffer and MXNet's Storage::Handle begin alike. */
 #define BUFFER_AT(pointer) ADDRESS WORD_AT(pointer, 0), SIZE WORD_AT(pointer, 8), DEVICE WORD_AT(pointer, 16)
 
 /* Alloc took no device before 0.16, and the namespace was `vm` before 0.14. The result is the same. */
 static const struct call_row TVM_POOLED[] = {
-    VIRTUAL(2, "_ZN3tvm7runtime6memory15PooledAllocator5AllocE8DLDevicemm10DLDataType", ALLOCATE, BUFFER_AT(SOURCE_RESULT)),
-    VIRTUAL(6, "_ZN3tvm7runtime6memory15PooledAllocator4FreeERKNS1_6BufferE",           FREE,     BUFFER_AT(2)),
+    VIRTUAL(TVM_POOLED_CLASS, 2, "_ZN3tvm7runtime6memory15PooledAllocator5AllocE8DLDevicemm10DLDataType", ALLOCATE, BUFFER_AT(SOURCE_RESULT)),
+    VIRTUAL(TVM_POOLED_CLASS, 6, "_ZN3tvm7runtime6memory15PooledAllocator4FreeERKNS1_6BufferE",           FREE,     BUFFER_AT(2)),
     CALL("_ZN3tvm7runtime6memory15PooledAllocator5AllocEmm10DLDataType",                ALLOCATE, BUFFER_AT(SOURCE_RESULT)),
     CALL("_ZN3tvm7runtime2vm15PooledAllocator5AllocEmm10DLDataType",                    ALLOCATE, BUFFER_AT(SOURCE_RESULT)),
     CALL("_ZN3tvm7runtime2vm15PooledAllocator4FreeERKNS1_6BufferE",                     FREE,     BUFFER_AT(2)),
@@ -50,23 +54,21 @@ static const struct call_row MXNET_STORAGE[] = {
 };
 
 static const struct call_row ONNXRUNTIME_ARENA[] = {
-    CALL("_ZN11onnxruntime8BFCArena5AllocEm",                                  ALLOCATE, ADDRESS RESULT, SIZE ARG(2)),
-    CALL("_ZN11onnxruntime8BFCArena7ReserveEm",                                ALLOCATE, ADDRESS RESULT, SIZE ARG(2)),
-    CALL("_ZN11onnxruntime19StreamAwareBFCArena13AllocOnStreamEmPNS_6StreamE", ALLOCATE, ADDRESS RESULT, SIZE ARG(2)),
-    CALL("_ZN11onnxruntime8BFCArena4FreeEPv",                                  FREE,     ADDRESS ARG(2)),
+    VIRTUAL(ARENA_CLASS, 2, "_ZN11onnxruntime8BFCArena5AllocEm",   ALLOCATE, ADDRESS RESULT, SIZE ARG(2)),
+    VIRTUAL(ARENA_CLASS, 5, "_ZN11onnxruntime8BFCArena4FreeEPv",   FREE,     ADDRESS ARG(2)),
+    VIRTUAL(ARENA_CLASS, 6, "_ZN11onnxruntime8BFCArena7ReserveEm", ALLOCATE, ADDRESS RESULT, SIZE ARG(2)),
+    VIRTUAL(STREAM_ARENA_CLASS, 4, "_ZN11onnxruntime19StreamAwareBFCArena13AllocOnStreamEmPNS_6StreamE",
+            ALLOCATE, ADDRESS RESULT, SIZE ARG(2)),
     {0},
 };
 /* clang-format on */
-
-#define TVM_POOLED_CLASS "N3tvm7runtime6memory15PooledAllocatorE"
 
 const struct pool POOLS[] = {
     {
         .name = "tvm.pooled",
         .device_format = DEVICE_FORMAT_DLPACK,
         .calls = TVM_POOLED,
-        .vtable = {TVM_POOLED_CLASS, 13, "N3tvm7runtime6memory9AllocatorE",
-                   1 << 2 | 1 << 6 | 1 << 8},
+        .vtable = {13, "N3tvm7runtime6memory9AllocatorE", 1 << 2 | 1 << 6 | 1 << 8},
         .fingerprints = {TVM_POOLED_CLASS, "N3tvm7runtime2vm15PooledAllocatorE"},
     },
     {
@@ -98,7 +100,8 @@ const struct pool POOLS[] = {
     {
         .name = "onnxruntime.arena",
         .calls = ONNXRUNTIME_ARENA,
-        .fingerprints = {"N11onnxruntime8BFCArenaE"},
+        .vtable = {0, "N11onnxruntime10IAllocatorE", 1 << 2 | 1 << 5},
+        .fingerprints = {ARENA_CLASS},
     },
     {0},
 };

@@ -21,11 +21,11 @@ enum pool_caching {
 
 /*
  * Stripping leaves a class's RTTI name, which leads to its vtable. Slots differ
- * between versions, so they are used only if both tables have the expected shape.
+ * between versions, so they are used only if the class's table and its base's have the expected
+ * shape.
  */
 struct vtable_shape {
-    const char *class_name;
-    unsigned slot_count;
+    unsigned slot_count; /* 0 where versions add slots after those in use */
     const char *base_name;
     uint32_t base_pure_slots; /* bit N is set if slot N is pure virtual */
 };

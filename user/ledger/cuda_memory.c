@@ -2,6 +2,8 @@
 
 #include "user/ledger/pool_book.h"
 
+#include <sys/param.h>
+
 enum { LOCATION_IS_DEVICE = 1 }; /* CU_MEM_LOCATION_TYPE_DEVICE */
 
 struct cuda_handle {
@@ -179,7 +181,8 @@ static void enter_handle_use(struct books *books, const struct entry *entry)
     if (mapped)
         handle_retain(books, entry, mapped->memory);
     else if (role == ROLE_CUDA_MAP && handle)
-        map(books, entry, entry_field(entry, FIELD_SIZE), handle->memory);
+        map(books, entry, MIN(entry_field(entry, FIELD_SIZE), handle->memory->size),
+            handle->memory);
     else if (role == ROLE_CUDA_HANDLE_RELEASE && !handle)
         blind_spots_add(&books->blind_spots, BLIND_UNKNOWN_FREES, 1, NULL);
     else if (role == ROLE_CUDA_HANDLE_RELEASE && --handle->references == 0)

@@ -121,22 +121,32 @@ static void drop_pool(struct matching *matching, const struct pool *pool)
     match->calls.count = kept;
 }
 
+/* 0 unless the class's vtable has the expected shape. */
+static uint64_t find_virtual(const struct registered_call *call, Elf *elf)
+{
+    unsigned slot_count = call->pool->vtable.slot_count;
+    struct vtable vtable;
+
+    if (!vtable_find(elf, call->row->class_name, &vtable) || vtable.pure_slots != 0 ||
+        (slot_count != 0 && vtable.slot_count != slot_count))
+        return 0;
+    return vtable.functions[call->row->slot];
+}
+
 static void match_by_vtable(struct matching *matching, const struct pool *pool, Elf *elf)
 {
-    const struct vtable_shape *shape = &pool->vtable;
-    struct vtable own;
     struct vtable base;
 
-    if (!shape->class_name || !vtable_find(elf, shape->class_name, &own) ||
-        !vtable_find(elf, shape->base_name, &base) || own.slot_count != shape->slot_count ||
-        own.pure_slots != 0 || base.pure_slots != shape->base_pure_slots)
+    if (!pool->vtable.base_name || !vtable_find(elf, pool->vtable.base_name, &base) ||
+        base.pure_slots != pool->vtable.base_pure_slots)
         return;
     for (uint32_t number = 0; number < matching->registry->calls.count; number++) {
         const struct registered_call *call = &matching->registry->calls.items[number];
+        uint64_t address =
+            call->pool == pool && call->row->class_name ? find_virtual(call, elf) : 0;
 
-        if (call->pool == pool && call->row->slot != 0 && own.functions[call->row->slot] != 0)
-            add_call(matching->match,
-                     (struct matched_call){own.functions[call->row->slot], 0, number});
+        if (address != 0)
+            add_call(matching->match, (struct matched_call){address, 0, number});
     }
 }
 
