@@ -44,6 +44,8 @@ $(UNIT)/sanitized/%: $(BUILD)/sanitized/tests/unit/%.o $(filter-out %/main.o,$(S
 
 # Workloads, built as distributions build: optimised, without frame pointers.
 
+-include tests/pools/pools.mk tests/real/real.mk
+
 WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -fno-builtin -pthread -D_GNU_SOURCE -I. \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 SYSTEM_LIBRARIES := /usr/lib/$(ARCH)-linux-gnu
