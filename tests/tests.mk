@@ -92,3 +92,5 @@ JEMALLOC_NAMES := malloc calloc realloc free posix_memalign aligned_alloc memali
 $(WORKLOADS)/libacme.a: $(SYSTEM_LIBRARIES)/libjemalloc_pic.a
 	$(call say,COPY)
 	$(Q)objcopy $(foreach name,$(JEMALLOC_NAMES),--redefine-sym $(name)=acme_$(name)) $< $@
+
+-include tests/cuda/cuda.mk
