@@ -93,4 +93,4 @@ $(WORKLOADS)/libacme.a: $(SYSTEM_LIBRARIES)/libjemalloc_pic.a
 	$(call say,COPY)
 	$(Q)objcopy $(foreach name,$(JEMALLOC_NAMES),--redefine-sym $(name)=acme_$(name)) $< $@
 
--include tests/cuda/cuda.mk
+-include tests/cuda/cuda.mk tests/gpu/gpu.mk
