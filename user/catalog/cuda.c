@@ -45,11 +45,11 @@ const struct call_row CUDA_CALLS[] = {
     CALL("cuGraphAddMemAllocNode",       ALLOCATE_UNSIZED, {0}),
 
     CALL("cudaFree",                     FREE,             ADDRESS ARG(1)),
-    CALL("cudaFreeHost",                 FREE,             ADDRESS ARG(1)),
+    CALL("cudaFreeHost",                 FREE_PINNED,      ADDRESS ARG(1)),
     CALL("cudaFreeAsync",                FREE,             ADDRESS ARG(1)),
     CALL("cudaFreeAsync_ptsz",           FREE,             ADDRESS ARG(1)),
     CALL("cuMemFree_v2",                 FREE,             ADDRESS ARG(1)),
-    CALL("cuMemFreeHost",                FREE,             ADDRESS ARG(1)),
+    CALL("cuMemFreeHost",                FREE_PINNED,      ADDRESS ARG(1)),
     CALL("cuMemFreeAsync",               FREE,             ADDRESS ARG(1)),
     CALL("cuMemFreeAsync_ptsz",          FREE,             ADDRESS ARG(1)),
 

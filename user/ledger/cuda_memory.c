@@ -110,14 +110,21 @@ static struct cuda_range *range_at(struct books *books, const struct entry *entr
     return range_set_first(&books->cuda_ranges, range_of(entry_field(entry, FIELD_ADDRESS), 1));
 }
 
+/* A free is recorded at entry, before its address can be reused, and so without its status. */
+static bool is_refused(const struct entry *entry, const struct cuda_range *mapped)
+{
+    return mapped->range.start != entry_field(entry, FIELD_ADDRESS) ||
+           (entry->call->row->role == ROLE_CUDA_FREE_PINNED &&
+            mapped->memory->tally->key.place.domain != DOMAIN_CUDA_PINNED);
+}
+
 static void free_block(struct books *books, const struct entry *entry)
 {
     uint64_t address = entry_field(entry, FIELD_ADDRESS);
     struct cuda_range *mapped = range_at(books, entry);
     bool is_repeat = cuda_contexts_repeats_free(books, entry);
 
-    /* CUDA refuses an address inside a block. */
-    if (mapped && mapped->range.start == address) {
+    if (mapped && !is_refused(entry, mapped)) {
         range_free(books, entry, mapped);
     } else if (!mapped && address != 0 && !is_repeat) {
         blind_spots_add(&books->blind_spots, BLIND_UNKNOWN_FREES, 1, NULL);
@@ -222,6 +229,7 @@ static void enter_success(struct books *books, const struct entry *entry)
         blind_spots_add(&books->blind_spots, BLIND_CUDA_UNSIZED, 1, NULL);
         break;
     case ROLE_CUDA_FREE:
+    case ROLE_CUDA_FREE_PINNED:
         free_block(books, entry);
         break;
     case ROLE_CUDA_UNMAP:
