@@ -96,6 +96,15 @@ int drop_block(const void *address)
     return INVALID_VALUE;
 }
 
+bool is_pinned(const void *address)
+{
+    const struct block *block = blocks;
+
+    while (block && block->address != address)
+        block = block->next;
+    return block && block->place == HOST;
+}
+
 void drop_blocks_of(const struct context *owner)
 {
     for (struct block **link = &blocks; *link;) {

@@ -92,7 +92,7 @@ FRAME int cuMemFreeHost(void *address)
 {
     LOCKED;
 
-    return drop_block(address);
+    return is_pinned(address) ? drop_block(address) : INVALID_VALUE;
 }
 
 FRAME int cuMemFreeAsync(void *address, void *stream)

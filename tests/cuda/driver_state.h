@@ -29,6 +29,7 @@ struct context *current_context(void);
 /* A block without an owner outlives every context. On failure, `out` is left as it was. */
 int take_block(void **out, size_t size, int place, const struct context *owner);
 int drop_block(const void *address);
+bool is_pinned(const void *address);
 void drop_blocks_of(const struct context *owner);
 
 static inline bool is_device(int device)

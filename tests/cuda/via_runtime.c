@@ -98,6 +98,15 @@ static void failures(char **arguments)
     fail_each(families, blocks[0]);
 }
 
+static void refused_frees(char **arguments)
+{
+    load_driver();
+    succeed(use_device(blocks, 0));
+    require(cudaFree((char *)blocks[0] + 8) == INVALID_VALUE);
+    checkpoint("inside");
+    require(cudaFreeHost(blocks[0]) == INVALID_VALUE);
+}
+
 static void driverless(char **arguments)
 {
     fail_each(families, blocks);
@@ -207,10 +216,19 @@ static void unsized(char **arguments)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        {"family", family},         {"first-call", first_call},   {"failures", failures},
-        {"driverless", driverless}, {"fill-device", fill_device}, {"threads", threads},
-        {"devices", devices},       {"late-attach", late_attach}, {"reset", reset},
-        {"late-reset", late_reset}, {"unsized", unsized},         {0},
+        {"family", family},
+        {"first-call", first_call},
+        {"failures", failures},
+        {"refused-frees", refused_frees},
+        {"driverless", driverless},
+        {"fill-device", fill_device},
+        {"threads", threads},
+        {"devices", devices},
+        {"late-attach", late_attach},
+        {"reset", reset},
+        {"late-reset", late_reset},
+        {"unsized", unsized},
+        {0},
     };
 
     return play_scenario(scenarios, argv);

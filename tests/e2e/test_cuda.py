@@ -396,6 +396,15 @@ def test_repeated_failures_on_a_full_device_merge(runtime, linkage):
     assert "fill_device" in report.functions(event)
 
 
+@LINKAGES
+def test_refused_free_leaves_the_block(runtime, linkage):
+    """Of an address inside it, and then by the call for pinned memory. Both are true leaks."""
+    scene = runtime(linkage, "refused-frees")
+
+    assert scene.memory_after("inside") == held("cuda:0", "use_device")
+    assert scene.memory_after("done") == held("cuda:0", "use_device")
+
+
 def test_failures_outlast_the_worker(launch):
     scene = launch("via_driver", "failures")
     status, _ = scene.finish_failing()
