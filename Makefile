@@ -84,6 +84,8 @@ help:
 		'sudo make test' 'install what is missing, build, and run the tests' \
 		'make test-unit' 'only the unit tests, which need no root' \
 		'sudo make test-sanitized' 'the end-to-end tests, on an ASan and UBSan build' \
+		'sudo make test-real' 'check the pools of real frameworks; installs 3 GB' \
+		'sudo make test-gpu' 'check CUDA C and PyTorch on a real GPU' \
 		'sudo make bench' 'measure the figures in docs/performance.md' \
 		'sudo make lint' 'check format and style; `make format` mends the format' \
 		'make clean' 'remove $(BUILD)/'

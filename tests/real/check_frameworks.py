@@ -106,9 +106,10 @@ def test_cpu_tensors_which_are_not_cached(watched, compare, name, environment, s
     assert job.end() == 0
 
 
-def test_onnxruntime_arena(watched, compare, onnx_model, tmp_path):
+@pytest.mark.parametrize("environment", ["conda", "wheels"], ids=["by-symbol", "by-vtable"])
+def test_onnxruntime_arena(watched, compare, onnx_model, tmp_path, environment):
     with (tmp_path / "log").open("w") as log:
-        job, watching = watched("conda", "onnx_session.py", onnx_model, stderr=log)
+        job, watching = watched(environment, "onnx_session.py", onnx_model, stderr=log)
     in_use = job.advance("in-use")
     job.expect("done")
 
@@ -119,18 +120,4 @@ def test_onnxruntime_arena(watched, compare, onnx_model, tmp_path):
     compare(pool, "held_bytes", int(totals[-1]))
     assert pool["misses"] == len(totals)
     assert not report.blind("pool-not-hooked")
-    assert job.end() == 0
-
-
-def test_stripped_onnxruntime_is_a_blind_spot(watched, onnx_model):
-    job, watching = watched("wheels", "onnx_session.py", onnx_model)
-    in_use = job.advance("in-use")
-    job.expect("done")
-
-    report = watching.stop()
-    (spot,) = (s for s in report.data["blind_spots"] if s["kind"] == "pool-not-hooked")
-    assert spot["pid"] == job.pid
-    assert "onnxruntime.arena" in spot["summary"]
-    assert report.worker(job.pid)["pools"] == []
-    assert report.worker(job.pid)["heap"]["live_bytes"] > in_use
     assert job.end() == 0

@@ -5,9 +5,8 @@ REAL := $(BUILD)/real
 .PHONY: test-real need-micromamba
 
 # The files are named check_*.py, so that `pytest tests` passes them by.
-# The lint group has python3-venv.
 test-real: need-micromamba
-	$(Q)tools/install-packages build test lint
+	$(Q)tools/install-packages build test real
 	$(Q)$(MAKE) -j$(JOBS) all $(addprefix $(REAL)/,wheels/installed mxnet/installed conda/installed)
 	$(Q)$(PYTEST) -o 'python_files=check_*.py' tests/real $(PYTEST_FLAGS)
 
