@@ -6,6 +6,7 @@
 #include <bpf/bpf_helpers.h>
 
 #define SYSCALL_MMAP 9
+#define SYSCALL_MUNMAP 11
 
 static inline __u64 regs_sp(const struct pt_regs *regs)
 {

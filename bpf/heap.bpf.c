@@ -35,20 +35,37 @@ static void settle_free(struct worker_state *worker, __u64 address, const struct
         ledger_release(block);
     else
         worker_count(worker, COUNT_UNKNOWN_FREES);
-    /* An unknown block may be a buffer that a pool got before memwatch attached. */
-    if (block->weight != 0 ? block->is_pool_buffer : worker->has_pools)
-        recorder_note_release(worker, address, block->weight != 0 ? block->size : 0);
+    /* An unknown block may be a buffer from before the attach; a large one, an arena made ahead of
+     * use. */
+    if (worker->has_pools &&
+        (block->is_pool_buffer || block->weight == 0 || block->size >= LARGE_BLOCK_BYTES))
+        recorder_note_release(worker, address, block->size);
 }
 
-static void on_free(struct pt_regs *regs, struct worker_state *worker, struct thread_state *thread,
-                    __u64 address)
+/* glibc keeps a chunk's size, with three flag bits, just before it. The chunk includes that header.
+ */
+static __u64 size_in_glibc_header(__u64 address)
 {
+    const __u64 header_size = 2 * sizeof(__u64);
+    __u64 word = 0;
+
+    read_target_word(address - sizeof(word), &word);
+    word &= ~7ULL;
+    return word > header_size ? word - header_size : 0;
+}
+
+static __always_inline void on_free(struct pt_regs *regs, struct worker_state *worker,
+                                    struct thread_state *thread, struct call_shape shape)
+{
+    __u64 address = regs_argument(regs, shape.block_arg);
     struct block_key key = heap_key(worker, address);
     struct block block = {};
+    bool is_known = ledger_take(&key, &block);
 
+    if (!is_known && shape.is_glibc && worker->has_pools)
+        block.size = size_in_glibc_header(address);
     /* A repeated address is one free seen twice, as when operator delete goes on to free. */
-    if (ledger_take(&key, &block) ||
-        (address != thread->last_freed && !is_nested(thread, regs_sp(regs))))
+    if (is_known || (address != thread->last_freed && !is_nested(thread, regs_sp(regs))))
         settle_free(worker, address, &block);
     thread->last_freed = address;
 }
@@ -87,7 +104,7 @@ static __always_inline void on_allocate(struct pt_regs *regs, struct worker_stat
 
     /* Now, not at the return: by then another thread may have been given the old address. */
     if (call->old_key.address != 0 && !ledger_take(&call->old_key, &call->old_block))
-        call->old_block.weight = 0;
+        call->old_block = (struct block){};
 }
 
 static __always_inline int on_entry(struct pt_regs *regs)
@@ -108,7 +125,7 @@ static __always_inline int on_entry(struct pt_regs *regs)
      * does, its record replaces the one that an inner call made for the same block.
      */
     if (shape.action == CALL_FREE)
-        on_free(regs, worker, thread, block);
+        on_free(regs, worker, thread, shape);
     else if (is_nested(thread, regs_sp(regs)))
         return 0;
     else if (shape.action == CALL_ALLOCATE_OR_THROW)

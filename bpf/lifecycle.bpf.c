@@ -4,7 +4,7 @@
 
 #include "bpf/arch_x86_64.h"
 #include "bpf/code_tables.h"
-#include "bpf/threads.h"
+#include "bpf/recorder.h"
 #include "bpf/workers.h"
 
 #include <bpf/bpf_helpers.h>
@@ -49,7 +49,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
         .space = new_space(),
         .code_epoch = parent_state->code_epoch,
         .pid = pid,
-        .seen_from_start = parent_state->seen_from_start && !parent_state->has_pools,
+        .seen_from_start = parent_state->seen_from_start && !parent_state->has_records,
         .new_code_start = parent_state->new_code_start,
         .new_code_end = parent_state->new_code_end,
     };
@@ -77,6 +77,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
     worker->leader_exited = false;
     worker->seen_from_start = true;
     worker->has_pools = false;
+    worker->has_records = false;
     struct worker_event event = {
         .kind = old_thread_id == task->pid ? EVENT_EXEC : EVENT_EXEC_FROM_THREAD,
     };
@@ -143,25 +144,33 @@ static void note_new_code(struct worker_state *worker, const struct layout_ref *
     __sync_fetch_and_add(&worker->code_epoch, 1);
 }
 
-SEC("tp_btf/sys_exit")
-int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
+static __always_inline void on_code_mapped(struct pt_regs *regs, struct task_struct *task,
+                                           struct worker_state *worker, long result)
 {
-    if (regs_syscall_number(regs) != SYSCALL_MMAP || !(regs_argument(regs, 3) & PROT_EXEC) ||
-        (__u64)result >= (__u64)-MAX_ERRNO)
-        return 0;
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct worker_state *worker = worker_of(task);
-    if (!worker)
-        return 0;
-
     /* A JIT compiler maps code all the time, and it matters only if that replaces a file's. */
     const struct layout_ref *layout = bpf_map_lookup_elem(&layouts, &worker->space);
     __u64 end = result + regs_argument(regs, 2);
     if ((regs_mmap_flags(regs) & MAP_ANONYMOUS) && !layout_find_region(layout, result, end))
-        return 0;
+        return;
 
     note_new_code(worker, layout, result, end);
     struct worker_event event = {.kind = EVENT_CODE_MAPPED};
     announce(&event, task, worker);
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
+{
+    __u64 number = regs_syscall_number(regs);
+    bool maps_code = number == SYSCALL_MMAP && regs_argument(regs, 3) & PROT_EXEC;
+    if ((!maps_code && number != SYSCALL_MUNMAP) || (__u64)result >= (__u64)-MAX_ERRNO)
+        return 0;
+    struct task_struct *task = bpf_get_current_task_btf();
+    struct worker_state *worker = worker_of(task);
+
+    if (worker && maps_code)
+        on_code_mapped(regs, task, worker, result);
+    else if (worker && worker->has_pools)
+        recorder_note_release(worker, regs_argument(regs, 1), regs_argument(regs, 2));
     return 0;
 }

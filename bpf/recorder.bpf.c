@@ -5,7 +5,7 @@
 #include "bpf/arch_x86_64.h"
 #include "bpf/ledger.h"
 
-#define RECORD_RING_BYTES (16 << 20)
+#define RECORD_RING_BYTES (16ULL << 20)
 
 /* A lost free would pass for a leak, so records with stacks leave the rest of the ring to frees. */
 #define MOST_BACKLOG_FOR_STACKS (RECORD_RING_BYTES / 4 * 3)
@@ -120,8 +120,11 @@ __noinline int recorder_finish(struct worker_state *worker, struct thread_state 
         record->fields[i] = call->sources[i];
         recorder_read_field(&recipe->fields[i], &record->fields[i], result);
     }
+    if (call->out_before != 0 && call->out_before == record->fields[FIELD_ADDRESS])
+        record->flags |= RECORD_OUT_IS_UNCHANGED;
     if (block != 0)
         record->fields[FIELD_ADDRESS] = block;
+    worker->has_records = true;
     if (recipe->flags & RECIPE_OF_CACHING_POOL)
         worker->has_pools = true;
     if (recipe->flags & RECIPE_FINDS_BUFFER)
@@ -135,16 +138,19 @@ __noinline int recorder_finish(struct worker_state *worker, struct thread_state 
     return 0;
 }
 
-/* Whether `heap_call` is the one that `call` jumped to, or was made beneath that. */
+/* Whether `heap_call` is the one that `call` jumped to, or was made by the operator new that it
+ * jumped to. */
 __noinline int recorder_is_tail_of(const struct pending_call *heap_call,
                                    const struct open_call *call)
 {
     /* A smaller block would be something else, such as an exception. */
-    if (!heap_call || !call || !call->has_left || heap_call->sp > call->sp ||
+    if (!heap_call || !call || !call->left_by || heap_call->sp > call->sp ||
         heap_call->size < call->sources[FIELD_SIZE])
         return false;
     __u64 return_address = heap_call->return_address;
 
+    if (heap_call->sp < call->sp && call->left_by != SITE_JUMP_TO_NEW)
+        return false;
     if (heap_call->sp < call->sp)
         read_return_address(call->sp, &return_address);
     return return_address == call->return_address;
@@ -181,8 +187,8 @@ __noinline int recorder_retire(struct worker_state *worker, struct open_call *ca
     if (!worker || !call || call->sp == 0 || call->sp > sp ||
         (call->sp == sp && call->recipe != recipe))
         return 0;
-    if (call->has_left)
-        worker_count(worker, COUNT_CALLS_UNREADABLE);
+    if (call->left_by == SITE_JUMP_AWAY)
+        worker_count(worker, COUNT_RESULTS_MISSED);
     call->sp = 0;
     return 0;
 }
@@ -250,6 +256,10 @@ static __always_inline void on_entry(struct pt_regs *regs, struct worker_state *
                                .recipe = number};
     for (int i = 0; i < RECORD_FIELDS; i++)
         recorder_read_argument(&arguments, recipe->fields[i].source, &call->sources[i]);
+    if (recipe->moment == RECORD_AT_RET && recipe->fields[FIELD_ADDRESS].is_pointer) {
+        call->out_before = call->sources[FIELD_ADDRESS];
+        recorder_read_field(&recipe->fields[FIELD_ADDRESS], &call->out_before, 0);
+    }
     if (recipe->moment == RECORD_AT_ENTRY)
         recorder_finish(worker, thread, call, 0, 0);
     else
@@ -272,8 +282,8 @@ static __always_inline void on_exit_site(struct pt_regs *regs, struct worker_sta
         /* It may be another function's exit, at the depth where an earlier call threw. */
         if (call->sp != sp || call->return_address != return_address)
             continue;
-        if (site == SITE_TAIL_JUMP)
-            call->has_left = true;
+        if (site >= SITE_JUMP_TO_NEW)
+            call->left_by = site;
         else
             recorder_finish(worker, thread, call, result, 0);
     }
@@ -288,10 +298,10 @@ static __always_inline int on_probe(struct pt_regs *regs)
         return 0;
 
     __u64 cookie = bpf_get_attach_cookie(regs);
-    if ((__u32)cookie < MAX_RECIPES)
+    if ((__u32)cookie != 0)
         on_entry(regs, worker, thread, cookie);
-    if (cookie >= MAX_RECIPES)
-        on_exit_site(regs, worker, thread, cookie & ENTRY_IS_TAIL_JUMP ? SITE_TAIL_JUMP : cookie);
+    if (cookie >> SITE_COOKIE_SHIFT)
+        on_exit_site(regs, worker, thread, cookie >> SITE_COOKIE_SHIFT);
     return 0;
 }
 

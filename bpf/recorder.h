@@ -1,4 +1,5 @@
-/* What the heap's programs tell the recorder, since pools take their buffers from the heap. */
+/* What the other programs tell the recorder, since pools get their buffers from the heap and mmap.
+ */
 #pragma once
 
 #include "bpf/threads.h"
@@ -7,5 +8,6 @@
 int recorder_note_allocation(struct worker_state *worker, struct thread_state *thread,
                              const struct pending_call *heap_call, __u64 address);
 
-/* `size` is 0 if the block was not in the ledger. */
+/* Tells of memory that was freed or unmapped, and may have been a pool's. `size` is 0 if unknown.
+ */
 int recorder_note_release(struct worker_state *worker, __u64 address, __u64 size);

@@ -30,10 +30,11 @@ struct open_call {
     __u64 fp;
     __u64 return_address;
     __u64 sources[RECORD_FIELDS];
+    __u64 out_before;
     __u64 largest_address; /* of the heap blocks allocated during the call */
     __u64 largest_size;
     __u32 recipe;
-    __u32 has_left; /* by a tail jump */
+    __u32 left_by; /* the kind of tail jump, or 0 */
 };
 
 struct thread_state {

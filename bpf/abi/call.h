@@ -17,7 +17,8 @@ struct call_shape {
     __u8 count_arg; /* multiplies the size */
     __u8 block_arg; /* the block to free or resize */
     __u8 out_arg;   /* receives the block; the call then returns 0 for success */
-    __u8 unused[3];
+    __u8 is_glibc;  /* so the size of a block that was never seen can be read from its header */
+    __u8 unused[2];
 };
 
 union call_cookie {

@@ -11,8 +11,8 @@
 
 #define MAX_RECIPES 256
 
-/* No call has this number. Its record tells of a heap block that was freed and may have been a
- * pool's. */
+/* No call has this number. Its record tells of memory that was freed or unmapped and may have been
+ * a pool's. */
 #define RECIPE_HEAP_RELEASE 0
 
 enum record_field {
@@ -63,19 +63,22 @@ struct recipe {
     __u16 flags;
 };
 
-/* A probe's cookie is the number of a recipe, at the function's entry, or else one of these. */
+/* A probe's cookie is a recipe's number if it is a function's entry, plus one of these if it is an
+ * exit. */
 enum record_site {
-    SITE_URETPROBE = MAX_RECIPES,
+    SITE_URETPROBE = 1,
     SITE_RET,
-    SITE_TAIL_JUMP, /* to code whose `ret` can't be probed */
+    SITE_JUMP_TO_NEW, /* a tail call of another file's operator new, whose result is its malloc's */
+    SITE_JUMP_AWAY,   /* perhaps a tail call, of code whose `ret` can't be probed */
 };
 
-#define ENTRY_IS_TAIL_JUMP (1ULL << 32) /* added to a recipe's number */
+#define SITE_COOKIE_SHIFT 32
 
 enum record_flag {
-    RECORD_SEEN_FROM_START = 1 << 0, /* of this address space */
-    RECORD_HAS_STACK = 1 << 1,       /* a site_message follows, of which only the stack is set */
-    RECORD_BUFFER_IS_FRESH = 1 << 2, /* it was allocated during this call */
+    RECORD_SEEN_FROM_START = 1 << 0,  /* of this address space */
+    RECORD_HAS_STACK = 1 << 1,        /* a site_message follows, of which only the stack is set */
+    RECORD_BUFFER_IS_FRESH = 1 << 2,  /* it was allocated during this call */
+    RECORD_OUT_IS_UNCHANGED = 1 << 3, /* the call left its out parameter as it found it */
 };
 
 struct call_record {

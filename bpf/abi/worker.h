@@ -14,6 +14,7 @@ enum worker_counter {
     COUNT_STACKS_LOST,      /* recorded without their stack */
     COUNT_CALLS_UNREADABLE, /* their state or result could not be had */
     COUNT_RECORDS_LOST,     /* of CUDA and pool calls */
+    COUNT_RESULTS_MISSED,   /* of pool calls that left by a tail jump */
     WORKER_COUNTERS,
 };
 
@@ -26,7 +27,7 @@ struct worker_state {
     __u8 leader_exited;
     __u8 seen_from_start; /* it can hold no pool or CUDA state from before memwatch */
     __u8 has_pools;       /* that cache buffers, which the heap's frees may release */
-    __u8 unused;
+    __u8 has_records;     /* of any CUDA or pool call */
     __u64 new_code_start; /* spans all that was mapped since the layout was last current */
     __u64 new_code_end;
     __u64 counters[WORKER_COUNTERS];

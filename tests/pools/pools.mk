@@ -3,7 +3,7 @@
 POOLS := $(WORKLOADS)/pools
 TVM_STAND_INS := $(foreach kind,symbols no-device stripped extra-slot moved-slot, \
 	$(POOLS)/tvm-$(kind)/libtvm_runtime.so)
-POOL_PROGRAMS := $(addprefix $(POOLS)/,pool_user tvm_user c10_user libc10.so) $(TVM_STAND_INS)
+POOL_PROGRAMS := $(addprefix $(POOLS)/,pool_user awkward_user tvm_user c10_user libc10.so) $(TVM_STAND_INS)
 
 test-programs: $(POOL_PROGRAMS)
 $(POOL_PROGRAMS): $(wildcard tests/pools/*.h) tests/workloads/workload.h tests/pools/pools.mk

@@ -86,9 +86,10 @@ static int64_t bytes_in(enum domain domain, int device)
 
 static void idle_buffers_age_and_a_cap_keeps_the_latest(void **state)
 {
-    for (uint64_t i = 1; i <= 20; i++, now += 10) {
+    for (uint64_t i = 1; i <= 20; i++) {
         CALL("get", AT(i << 20, i * 1000), FRESH(i << 20, i * 1000));
         CALL("put", AT(i << 20, 0));
+        now += 10;
     }
     struct pool_reading pool = only_pool();
 
@@ -112,6 +113,8 @@ static void an_older_buffer_is_as_large_as_its_largest_block(void **state)
 
     assert_true(pool.is_since_attach);
     assert_int_equal(pool.misses, 0);
+    assert_int_equal(pool.doubtful_requests, 1);
+    assert_int_equal(pool.estimated_bytes, 120);
     assert_int_equal(pool.idle_buffers.count, 1);
     assert_int_equal(pool.held_bytes, 120);
     enter(RECIPE_HEAP_RELEASE, (struct call_record){AT(0x1000, 0)});
@@ -141,13 +144,41 @@ static void a_reporting_pool_is_whole_after_a_late_attach(void **state)
          .fields[FIELD_TOTAL_IN_USE] = 7000, .fields[FIELD_TOTAL_HELD] = 12000);
     CALL("cudaFree", AT(0x100000, 0)); /* as empty_cache() does, without a report */
     assert_int_equal(only_pool().held_bytes, 10000);
+    assert_int_equal(only_pool().estimated_bytes, 0);
+
+    CALL("cudaFree", AT(0x900000, 0)); /* a segment from before the attach */
+    assert_int_equal(only_pool().estimated_bytes, 10000);
+    CALL(TORCH_REPORT, AT(0x800000, 512), .fields[FIELD_DEVICE] = TORCH_GPU(3),
+         .fields[FIELD_TOTAL_IN_USE] = 7512, .fields[FIELD_TOTAL_HELD] = 8000);
+    assert_int_equal(only_pool().estimated_bytes, 0);
+    assert_int_equal(ledger.log.events.items[0].event.bytes, 12000 - 8000);
+}
+
+static void an_empty_block_does_not_take_its_neighbour_along(void **state)
+{
+    CALL("get", AT(0x1000, 0), FRESH(0x1000, 4096));
+    CALL("get", AT(0x1000, 500));
+    CALL("put", AT(0x1000, 0));
+    assert_int_equal(only_pool().in_use.bytes, 500);
+    CALL("put", AT(0x1000, 0));
+    assert_int_equal(only_pool().in_use.count, 0);
+}
+
+static void an_arenas_old_blocks_are_not_offered_for_release(void **state)
+{
+    CALL("_ZN11onnxruntime8BFCArena5AllocEm", AT(0x1000, 100));
+    CALL("_ZN11onnxruntime8BFCArena4FreeEPv", AT(0x1000, 0));
+
+    assert_int_equal(only_pool().held_bytes, 100);
+    assert_int_equal(only_pool().idle_buffers.count, 0);
 }
 
 static void a_retry_loop_is_one_event_and_outlasts_flushes(void **state)
 {
     for (int i = 0; i < 1000; i++)
         CALL("cudaMalloc", AT(0, 4096), .result = CUDA_OUT_OF_MEMORY);
-    for (int i = 0; i < 2 * MOST_EVENTS; i++, now += 5) {
+    for (int i = 0; i < 2 * MOST_EVENTS; i++) {
+        now += 5;
         CALL("get", AT(0x1000, 10), FRESH(0x1000, 10));
         enter(RECIPE_HEAP_RELEASE, (struct call_record){AT(0x1000, 10)});
     }
@@ -187,7 +218,7 @@ static void nonsense_leaves_the_books_in_order(void **state)
 
     for (int i = 0; i < 300000; i++) {
         struct call_record record = {.thread = next_random(&seed) % 3,
-                                     .flags = next_random(&seed) % 8};
+                                     .flags = next_random(&seed) % 16};
 
         for (size_t field = 0; field < RECORD_FIELDS; field++)
             record.fields[field] = VALUES[next_random(&seed) % ARRAY_SIZE(VALUES)];
@@ -207,4 +238,6 @@ RUN_TESTS(WITH_LEDGER(idle_buffers_age_and_a_cap_keeps_the_latest),
           WITH_LEDGER(a_reporting_pool_is_whole_after_a_late_attach),
           WITH_LEDGER(a_retry_loop_is_one_event_and_outlasts_flushes),
           WITH_LEDGER(past_the_limit_blocks_are_counted_as_lost),
+          WITH_LEDGER(an_empty_block_does_not_take_its_neighbour_along),
+          WITH_LEDGER(an_arenas_old_blocks_are_not_offered_for_release),
           WITH_LEDGER(nonsense_leaves_the_books_in_order))

@@ -32,6 +32,14 @@ static const struct {
     [BLIND_POOL_IMPLAUSIBLE] = {"pool-implausible", "requests",
                                 "A pool was asked for impossible sizes, which are ignored",
                                 "check size= in its --pool, counting `this` as arg1"},
+    [BLIND_POOL_FREES_UNMATCHED] =
+        {"pool-frees-unmatched", "frees",
+         "None of a pool's frees has matched a block, so it may only seem to leak",
+         "check ptr= and out= in its --pool"},
+    [BLIND_POOL_RESULTS_MISSED] =
+        {"pool-results-missed", "requests",
+         "A pool's function ends in a tail call whose result can't be seen",
+         "give --pool the function that it calls, or build with -fno-optimize-sibling-calls"},
     [BLIND_CALLS_LOST] =
         {"calls-lost", "calls",
          "Some CUDA or pool calls were not recorded, so their totals may be too high or too low",

@@ -24,6 +24,8 @@ struct pool_reading {
     int64_t held_bytes; /* in use and idle */
     uint64_t requests;
     uint64_t misses;
+    uint64_t doubtful_requests; /* that may have been hits or misses */
+    int64_t estimated_bytes; /* of those held: inferred from blocks alone, or perhaps out of date */
 
     /* Wholly idle ones. The rest of what is idle is unused room in buffers that are in use. */
     struct amount idle_buffers;

@@ -170,6 +170,7 @@ const struct allocator ALLOCATORS[] = {
     },
     {.name = "glibc",
      .markers = {"__libc_mallopt", "gnu_get_libc_version"},
+     .has_glibc_headers = true,
      .families = {STANDARD_C}},
     {.name = "musl", .markers = {"__libc_malloc_impl", "__dls3"}, .families = {STANDARD_C}},
     {

@@ -28,6 +28,8 @@ struct allocator {
     /* A match only if the marker is exported and no other row matches the file. */
     bool is_fallback;
 
+    bool has_glibc_headers;
+
     /* Text that gives the allocator away in a file without symbols; may be NULL. */
     const char *fingerprint;
 

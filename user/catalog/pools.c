@@ -99,6 +99,7 @@ const struct pool POOLS[] = {
     },
     {
         .name = "onnxruntime.arena",
+        .is_arena = true,
         .calls = ONNXRUNTIME_ARENA,
         .vtable = {0, "N11onnxruntime10IAllocatorE", 1 << 2 | 1 << 5},
         .fingerprints = {ARENA_CLASS},

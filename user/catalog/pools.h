@@ -36,6 +36,7 @@ struct pool {
     const char *name;
     enum device_format device_format;
     enum pool_caching caching;
+    bool is_arena;                /* it cuts many blocks from each buffer */
     const struct call_row *calls; /* ends with a row without a symbol */
     struct vtable_shape vtable;   /* optional */
 

@@ -1,5 +1,7 @@
 #include "user/elf/probe_sites.h"
 
+#include "user/base/text.h"
+
 enum {
     LARGEST_FUNCTION = 1 << 20,
     LONGEST_STUB = 11,
@@ -76,16 +78,22 @@ struct exit_search {
     struct exit_sites *sites;
 };
 
-/* 0 if it is computed, or in another file. */
-static uint64_t destination_of(const struct code_reader *reader, struct jump jump)
+/* Its target is 0 if it is computed or in another file. A pointer in plain data may be changed at
+ * any time. */
+static struct relocation destination_of(const struct code_reader *reader, struct jump jump)
 {
     struct code code;
 
     if (jump.target != 0 &&
         !(read_code(reader, jump.target, LONGEST_STUB, &code) && decode_stub(&code, &jump.slot)))
-        return jump.target;
+        return (struct relocation){.target = jump.target};
     const struct relocation *pointer = relocations_at(&reader->relocations, jump.slot);
-    return pointer ? pointer->target : 0;
+    return pointer && !pointer->is_data ? *pointer : (struct relocation){0};
+}
+
+static bool is_operator_new(const char *symbol)
+{
+    return symbol && (text_starts_with(symbol, "_Znwm") || text_starts_with(symbol, "_Znam"));
 }
 
 /* Decoding must start at a known instruction: a probe inside one would corrupt it. */
@@ -111,12 +119,15 @@ static void search_function(struct exit_search *search, uint64_t start)
     vec_for_each (site, &exits.returns)
         address_list_add(&search->sites->returns, *site);
     vec_for_each (jump, &exits.jumps) {
-        uint64_t destination = destination_of(search->reader, *jump);
+        struct relocation destination = destination_of(search->reader, *jump);
 
-        if (destination == 0 || address_list_contains(search->boundaries, destination))
-            address_list_add(&search->sites->tail_jumps, jump->from);
+        if (is_operator_new(destination.import))
+            address_list_add(&search->sites->jumps_to_new, jump->from);
+        else if (destination.target == 0 ||
+                 address_list_contains(search->boundaries, destination.target))
+            address_list_add(&search->sites->jumps_away, jump->from);
         else
-            visit(search, destination);
+            visit(search, destination.target);
     }
     vec_free(&exits.returns);
     vec_free(&exits.jumps);
@@ -137,5 +148,6 @@ void probe_sites_exits(struct code_reader *reader, uint64_t function,
 void exit_sites_free(struct exit_sites *sites)
 {
     vec_free(&sites->returns);
-    vec_free(&sites->tail_jumps);
+    vec_free(&sites->jumps_to_new);
+    vec_free(&sites->jumps_away);
 }

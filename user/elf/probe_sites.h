@@ -23,7 +23,8 @@ uint64_t probe_sites_entry(const struct code_reader *reader, uint64_t address, u
 
 struct exit_sites {
     address_list returns;
-    address_list tail_jumps; /* that can't be followed, or may be such */
+    address_list jumps_to_new; /* another file's operator new */
+    address_list jumps_away;   /* others that can't be followed; some may be no exits */
     bool may_be_incomplete;
 };
 

@@ -79,6 +79,9 @@ json_t *json_of_pools(struct json_writer *writer, const struct worker_picture *w
             (json_int_t)pool->idle_buffers.count, "idle_buffer_bytes",
             (json_int_t)pool->idle_buffers.bytes);
 
+        json_object_set_new(object, "estimated_bytes", json_integer(pool->estimated_bytes));
+        json_object_set_new(object, "doubtful_requests",
+                            json_integer((json_int_t)pool->doubtful_requests));
         json_object_set_new(object, "idle_by_size", json_of_sizes(pool));
         json_object_set_new(object, "idle_by_age", json_of_ages(pool));
         json_object_set_new(object, "caps", json_of_caps(pool));

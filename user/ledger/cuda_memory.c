@@ -128,7 +128,7 @@ static void free_block(struct books *books, const struct entry *entry)
         range_free(books, entry, mapped);
     } else if (!mapped && address != 0 && !is_repeat) {
         blind_spots_add(&books->blind_spots, BLIND_UNKNOWN_FREES, 1, NULL);
-        pools_release_address(books, entry, address);
+        pools_release_unknown_cuda(books, entry, address);
     }
 }
 

@@ -1,88 +1,10 @@
 #include "user/ledger/pool_book.h"
 
-#include "user/ledger/cuda_memory.h"
-#include "user/ledger/pool_device.h"
+#include "user/ledger/pool_buffers.h"
 
 #include <sys/param.h>
 
-struct pool_block {
-    struct range range;
-    uint64_t size;
-    struct pool_account *account;
-    struct tally *tally;
-};
-
-/* One call to one pool. */
-struct visit {
-    struct books *books;
-    struct pool_book *book;
-    const struct entry *entry;
-    struct pool_account *account;
-    struct pool_device device;
-    uint64_t size;
-    struct range range;
-    bool has_missed;
-};
-
-static uint64_t size_of(struct range range)
-{
-    return range.end - range.start;
-}
-
-static struct site_place place_of(const struct pool_book *book, const struct pool_account *account,
-                                  enum domain domain)
-{
-    return (struct site_place){book->pool->name, domain, account->device};
-}
-
-static struct tally *add_tally(const struct visit *visit, enum domain domain, uint64_t bytes)
-{
-    struct tally_key key = {visit->entry->stack, place_of(visit->book, visit->account, domain)};
-
-    return tallies_add(&visit->books->tallies, key, bytes);
-}
-
-static void buffer_set_blocks(struct pool_buffer *buffer, size_t blocks, double now)
-{
-    if (buffer->blocks == 0)
-        TAILQ_REMOVE(&buffer->account->idle, buffer, idle_link);
-    buffer->blocks = blocks;
-    buffer->idle_since = now;
-    if (buffer->blocks == 0)
-        TAILQ_INSERT_HEAD(&buffer->account->idle, buffer, idle_link);
-}
-
-static void buffer_remove(struct books *books, struct pool_book *book, struct pool_buffer *buffer)
-{
-    if (buffer->blocks == 0)
-        TAILQ_REMOVE(&buffer->account->idle, buffer, idle_link);
-    buffer->account->buffer_bytes -= (int64_t)size_of(buffer->range);
-    tallies_subtract(&books->tallies, buffer->miss, size_of(buffer->range));
-    range_set_remove(&book->buffers, &buffer->range);
-    books_return_room(books, buffer);
-}
-
-/* It replaces any guesses within it. */
-static void buffer_add(struct visit *visit, struct range range, bool is_miss, bool is_guessed)
-{
-    size_t blocks = 0;
-
-    range_set_for_each (struct pool_buffer, old, &visit->book->buffers, range)
-        buffer_remove(visit->books, visit->book, old);
-    struct pool_buffer *buffer = books_take_room(visit->books, sizeof(*buffer));
-    if (!buffer)
-        return;
-
-    *buffer = (struct pool_buffer){range, visit->account, .blocks = 1, .is_guessed = is_guessed};
-    if (is_miss)
-        buffer->miss = add_tally(visit, DOMAIN_POOL_MISS, size_of(range));
-    visit->has_missed |= is_miss;
-    visit->account->buffer_bytes += (int64_t)size_of(range);
-    range_set_add(&visit->book->buffers, &buffer->range);
-    range_set_for_each (struct pool_block, block, &visit->book->blocks, range)
-        blocks++;
-    buffer_set_blocks(buffer, blocks, visit->entry->time);
-}
+enum { LARGEST_ERRNO = 4095 };
 
 static void block_remove(struct books *books, struct pool_book *book, struct pool_block *block,
                          double now)
@@ -96,58 +18,19 @@ static void block_remove(struct books *books, struct pool_book *book, struct poo
     books_return_room(books, block);
 }
 
-static void block_add(struct visit *visit)
+static void block_add(struct visit *visit, unsigned empty_twins)
 {
     struct pool_block *block = books_take_room(visit->books, sizeof(*block));
     if (!block)
         return;
 
     *block = (struct pool_block){visit->range, visit->size, visit->account,
-                                 add_tally(visit, DOMAIN_POOL, visit->size)};
+                                 add_tally(visit, DOMAIN_POOL, visit->size), empty_twins};
     visit->account->in_use.bytes += (int64_t)visit->size;
     visit->account->in_use.count++;
     range_set_add(&visit->book->blocks, &block->range);
     range_set_for_each (struct pool_buffer, buffer, &visit->book->buffers, block->range)
         buffer_set_blocks(buffer, buffer->blocks + 1, visit->entry->time);
-}
-
-static void claim_cuda_memory(struct visit *visit)
-{
-    range_set_for_each (struct cuda_range, mapped, &visit->books->cuda_ranges, visit->range) {
-        const struct pool_buffer *known = range_set_first(&visit->book->buffers, mapped->range);
-
-        cuda_memory_learn_device(visit->books, mapped->memory, visit->account->device);
-        if (!known || known->is_guessed)
-            buffer_add(visit, mapped->range, true, false);
-    }
-}
-
-static void buffer_extend(struct pool_buffer *buffer, uint64_t end)
-{
-    int64_t gain = (int64_t)(end - buffer->range.end);
-
-    buffer->range.end = end;
-    buffer->account->buffer_bytes += gain;
-    if (buffer->miss)
-        buffer->miss->bytes += gain;
-}
-
-/* The pool holds at least what it hands out, even if that came from mmap, or before the attach. */
-static void guess_buffers(struct visit *visit, bool is_miss)
-{
-    struct pool_buffer *previous = NULL;
-
-    for (struct range rest = visit->range; rest.start < rest.end;) {
-        struct pool_buffer *next = range_set_first(&visit->book->buffers, rest);
-        struct range gap = {rest.start, next ? next->range.start : rest.end};
-
-        if (gap.start < gap.end && previous && previous->is_guessed)
-            buffer_extend(previous, gap.end);
-        else if (gap.start < gap.end)
-            buffer_add(visit, gap, is_miss, true);
-        rest.start = next ? next->range.end : rest.end;
-        previous = next;
-    }
 }
 
 static bool keeps_buffers(const struct visit *visit)
@@ -176,9 +59,36 @@ static void find_buffers(struct visit *visit)
         guess_buffers(visit, !visit->book->is_since_attach);
 }
 
+/* A failed call may leave an old address in its out parameter. So may one that returns the same
+ * block again. */
+static bool has_failed(const struct visit *visit)
+{
+    const struct call_record *record = visit->entry->record;
+    int status = (int)record->result;
+
+    if (!(record->flags & RECORD_OUT_IS_UNCHANGED))
+        return record->fields[FIELD_ADDRESS] == 0;
+    return (status < 0 && status >= -LARGEST_ERRNO) ||
+           range_set_first(&visit->book->blocks, range_of(visit->range.start, 1));
+}
+
+/* Any block there was freed unseen, as by an arena's reset; or is this one, as an inner call saw
+ * it; or is empty. */
+static unsigned clear_place(struct visit *visit)
+{
+    unsigned empty_twins = 0;
+
+    range_set_for_each (struct pool_block, old, &visit->book->blocks, visit->range) {
+        if (old->size == 0 && old->range.start == visit->range.start)
+            empty_twins = old->empty_twins + 1;
+        block_remove(visit->books, visit->book, old, visit->entry->time);
+    }
+    return empty_twins;
+}
+
 static void enter_request(struct visit *visit)
 {
-    if (entry_field(visit->entry, FIELD_ADDRESS) == 0) {
+    if (has_failed(visit)) {
         if (visit->size > 0)
             books_log_failure(visit->books, visit->entry,
                               place_of(visit->book, visit->account, DOMAIN_POOL), visit->size, 0);
@@ -189,15 +99,13 @@ static void enter_request(struct visit *visit)
                         visit->book->pool->name);
         return;
     }
-    /* Any block there was freed unseen, as by an arena's reset; or is this one, as an inner call
-     * saw it. */
-    range_set_for_each (struct pool_block, old, &visit->book->blocks, visit->range)
-        block_remove(visit->books, visit->book, old, visit->entry->time);
+    unsigned empty_twins = clear_place(visit);
     if (keeps_buffers(visit))
         find_buffers(visit);
-    block_add(visit);
+    block_add(visit, empty_twins);
     visit->account->requests++;
     visit->account->misses += visit->has_missed || !keeps_buffers(visit);
+    visit->account->doubtful_requests += visit->has_guessed && !visit->has_missed;
 }
 
 static void enter_return(struct visit *visit)
@@ -206,20 +114,41 @@ static void enter_return(struct visit *visit)
     struct pool_block *block = range_set_first(&visit->book->blocks, range_of(address, 1));
 
     if (block && block->range.start == address) {
-        block_remove(visit->books, visit->book, block, visit->entry->time);
+        visit->book->matched_frees++;
+        if (block->empty_twins > 0)
+            block->empty_twins--;
+        else
+            block_remove(visit->books, visit->book, block, visit->entry->time);
         return;
     }
     if (address == 0)
         return;
+    visit->book->unmatched_frees++;
     blind_spots_add(&visit->books->blind_spots, BLIND_UNKNOWN_FREES, 1, NULL);
     if (!block && visit->size > 0 && visit->size <= LARGEST_BLOCK && keeps_buffers(visit) &&
         !reports_totals(visit))
         guess_buffers(visit, false);
 }
 
+static void log_flush(struct books *books, const struct entry *entry, struct site_place place,
+                      uint64_t bytes, uint64_t buffers)
+{
+    struct event event = {
+        .time = entry->time,
+        .kind = EVENT_POOL_FLUSH,
+        .pid = (pid_t)entry->record->pid,
+        .place = place,
+        .bytes = bytes,
+        .count = buffers,
+    };
+
+    event_log_add(books->log, event, NULL);
+}
+
 static void enter_report(struct visit *visit, bool is_free)
 {
     struct pool_account *account = visit->account;
+    int64_t unseen_before = account->unseen_held;
 
     if (is_free)
         enter_return(visit);
@@ -231,6 +160,10 @@ static void enter_report(struct visit *visit, bool is_free)
     account->unseen_held =
         (int64_t)MIN(entry_field(visit->entry, FIELD_TOTAL_HELD), LARGEST_BLOCK) -
         account->buffer_bytes;
+    if (account->unseen_frees > 0 && account->unseen_held < unseen_before)
+        log_flush(visit->books, visit->entry, place_of(visit->book, account, DOMAIN_POOL),
+                  (uint64_t)(unseen_before - account->unseen_held), account->unseen_frees);
+    account->unseen_frees = 0;
 }
 
 static struct pool_book *book_of(struct books *books, const struct entry *entry)
@@ -280,28 +213,14 @@ void pools_enter(struct books *books, const struct entry *entry)
         enter_request(&visit); /* a reported failure has no address, and so is one that failed */
 }
 
-static void log_flush(struct books *books, const struct entry *entry, const struct pool_book *book,
-                      const struct pool_buffer *buffer)
-{
-    struct event event = {
-        .time = entry->time,
-        .kind = EVENT_POOL_FLUSH,
-        .pid = (pid_t)entry->record->pid,
-        .place = place_of(book, buffer->account, DOMAIN_POOL),
-        .bytes = size_of(buffer->range),
-        .count = 1,
-    };
-
-    event_log_add(books->log, event, NULL);
-}
-
 static void release_from(struct books *books, const struct entry *entry, struct pool_book *book,
                          struct range range)
 {
     range_set_for_each (struct pool_block, block, &book->blocks, range)
         block_remove(books, book, block, entry->time);
     range_set_for_each (struct pool_buffer, buffer, &book->buffers, range) {
-        log_flush(books, entry, book, buffer);
+        log_flush(books, entry, place_of(book, buffer->account, DOMAIN_POOL),
+                  size_of(buffer->range), 1);
         buffer_remove(books, book, buffer);
     }
 }
@@ -319,6 +238,15 @@ void pools_release_address(struct books *books, const struct entry *entry, uint6
 
         if (buffer)
             release_from(books, entry, *book, buffer->range);
+    }
+}
+
+void pools_release_unknown_cuda(struct books *books, const struct entry *entry, uint64_t address)
+{
+    pools_release_address(books, entry, address);
+    vec_for_each (book, &books->pools) {
+        vec_for_each (account, &(*book)->accounts)
+            (*account)->unseen_frees += (*account)->unseen_held > 0;
     }
 }
 

@@ -27,16 +27,21 @@ struct pool_account {
     int64_t buffer_bytes;
     uint64_t requests;
     uint64_t misses;
+    uint64_t doubtful_requests;     /* met from memory of unknown age: hits or misses */
+    int64_t guessed_bytes;          /* of buffer_bytes */
     TAILQ_HEAD(, pool_buffer) idle; /* the most recently used first */
 
     /* What the pool itself reported, beyond what memwatch has seen. */
     int64_t unseen_in_use;
     int64_t unseen_held;
+    uint64_t unseen_frees; /* of CUDA blocks of unknown size since then, which make that stale */
 };
 
 struct pool_book {
     const struct pool *pool;
     bool is_since_attach;
+    uint64_t matched_frees;
+    uint64_t unmatched_frees;
     struct range_set blocks;
     struct range_set buffers;
     VEC(struct pool_account *) accounts;
@@ -48,5 +53,8 @@ void pools_enter(struct books *books, const struct entry *entry);
 /* Memory has gone back to the heap or to CUDA. The second is for a block of unknown size. */
 void pools_release_range(struct books *books, const struct entry *entry, struct range range);
 void pools_release_address(struct books *books, const struct entry *entry, uint64_t address);
+
+/* CUDA memory that was never seen allocated has been freed. */
+void pools_release_unknown_cuda(struct books *books, const struct entry *entry, uint64_t address);
 
 void pools_free(struct books *books);

@@ -4,6 +4,8 @@
 
 #include <sys/param.h>
 
+enum { FEWEST_TELLING_FREES = 10 };
+
 static void count_in(struct amount *amount, int64_t bytes)
 {
     amount->bytes += bytes;
@@ -39,13 +41,20 @@ static struct pool_reading read_account(const struct pool_book *book,
         .in_use = {account->in_use.bytes + account->unseen_in_use, account->in_use.count},
         .requests = account->requests,
         .misses = account->misses,
+        .doubtful_requests = account->doubtful_requests,
+        .estimated_bytes =
+            account->guessed_bytes + (account->unseen_frees ? account->unseen_held : 0),
     };
     const struct pool_buffer *buffer;
 
     reading.held_bytes = MAX(account->buffer_bytes + account->unseen_held, reading.in_use.bytes);
-    TAILQ_FOREACH (buffer, &account->idle, idle_link)
-        add_idle_buffer(&reading, (int64_t)(buffer->range.end - buffer->range.start),
-                        now - buffer->idle_since);
+    TAILQ_FOREACH (buffer, &account->idle, idle_link) {
+        /* In an arena a guess is the outline of an old block, and nothing that could be released.
+         */
+        if (!(buffer->is_guessed && book->pool->is_arena))
+            add_idle_buffer(&reading, (int64_t)(buffer->range.end - buffer->range.start),
+                            now - buffer->idle_since);
+    }
     return reading;
 }
 
@@ -58,5 +67,17 @@ void pool_summary_add_all(const struct books *books, double now, pool_reading_li
             if (reading.requests > 0 || reading.held_bytes > 0)
                 vec_push(readings, reading);
         }
+    }
+}
+
+void pool_summary_add_doubts(const struct books *books, blind_spot_list *spots)
+{
+    vec_for_each (entry, &books->pools) {
+        const struct pool_book *book = *entry;
+
+        if (book->pool->is_users && book->blocks.root && book->matched_frees == 0 &&
+            book->unmatched_frees >= FEWEST_TELLING_FREES)
+            blind_spots_add(spots, BLIND_POOL_FREES_UNMATCHED, book->unmatched_frees,
+                            book->pool->name);
     }
 }

@@ -5,3 +5,6 @@
 
 /* Appends one reading for each pool and device that has seen any use. */
 void pool_summary_add_all(const struct books *books, double now, pool_reading_list *readings);
+
+/* Adds a blind spot for each --pool whose calls suggest that it is described wrongly. */
+void pool_summary_add_doubts(const struct books *books, blind_spot_list *spots);

@@ -9,15 +9,25 @@
 /* The cap worth naming is the most generous one that still frees this share of what is idle. */
 static const double WORTHWHILE_SHARE = 0.75;
 
+static char *describe_miss_share(const struct pool_reading *pool)
+{
+    double percent = pool->requests ? 100.0 / (double)pool->requests : 0;
+    double least = round((double)pool->misses * percent);
+    double most = round((double)(pool->misses + pool->doubtful_requests) * percent);
+
+    return least == most ? must_format("%.0f%%", least)
+                         : must_format("%.0f%% to %.0f%%", least, most);
+}
+
 static char *describe_pool(const struct pool_reading *pool)
 {
-    AUTO_FREE char *text =
-        must_format("%s on %s: %s in use, %s idle%s; %.0f%% of %s requests missed", pool->name,
-                    device_name(pool->device).text, format_bytes((double)pool->in_use.bytes).text,
-                    format_bytes((double)(pool->held_bytes - pool->in_use.bytes)).text,
-                    pool->is_since_attach ? " since attach" : "",
-                    pool->requests ? 100.0 * (double)pool->misses / (double)pool->requests : 0,
-                    format_count(pool->requests).text);
+    AUTO_FREE char *share = describe_miss_share(pool);
+    AUTO_FREE char *text = must_format(
+        "%s on %s: %s in use, %s%s idle%s; %s of %s requests missed", pool->name,
+        device_name(pool->device).text, format_bytes((double)pool->in_use.bytes).text,
+        pool->estimated_bytes > 0 ? "~" : "",
+        format_bytes((double)(pool->held_bytes - pool->in_use.bytes)).text,
+        pool->is_since_attach ? " since attach" : "", share, format_count(pool->requests).text);
 
     return text_to_printable(text);
 }

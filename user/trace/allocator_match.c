@@ -17,6 +17,7 @@ struct marker {
 struct matching {
     VEC(struct marker) markers;
     const struct allocator *fallback;
+    bool has_others; /* than glibc's */
     struct allocator_match *match;
 };
 
@@ -96,10 +97,14 @@ static void note_function(const struct elf_symbol *symbol, void *context)
 
         if (!row && strncmp(symbol->name, marker->prefix, marker->prefix_length) == 0)
             row = find_function(marker->allocator, symbol->name + marker->prefix_length);
-        if (row && !has_allocator(matching->match, marker->allocator))
+        if (!row)
+            continue;
+        struct call_shape shape = row->shape;
+        /* In a file with two allocators, `free` may be either's. */
+        shape.is_glibc = marker->allocator->has_glibc_headers && !matching->has_others;
+        if (!has_allocator(matching->match, marker->allocator))
             vec_push(&matching->match->allocators, marker->allocator);
-        if (row)
-            add_function(matching->match, symbol, row->shape);
+        add_function(matching->match, symbol, shape);
     }
 }
 
@@ -111,6 +116,8 @@ void allocator_match_find(struct allocator_match *match, Elf *elf, Elf *debug)
     elf_visit_functions(debug, note_marker, &matching);
     if (matching.markers.count == 0 && matching.fallback)
         vec_push(&matching.markers, (struct marker){matching.fallback, "", 0});
+    vec_for_each (marker, &matching.markers)
+        matching.has_others |= !marker->allocator->has_glibc_headers;
     if (matching.markers.count > 0) {
         elf_visit_functions(elf, note_function, &matching);
         elf_visit_functions(debug, note_function, &matching);

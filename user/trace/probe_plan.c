@@ -22,13 +22,6 @@ static void add_probe(struct planner *planner, enum probe_group group, uint64_t 
     vec_push(&list->cookies, cookie);
 }
 
-static void add_probes(struct planner *planner, enum probe_group group, const address_list *sites,
-                       uint64_t cookie)
-{
-    vec_for_each (site, sites)
-        add_probe(planner, group, *site, cookie);
-}
-
 static struct probe_needs needs_of_shape(struct call_shape shape)
 {
     unsigned arguments =
@@ -72,7 +65,8 @@ static void plan_heap(struct planner *planner, Elf *elf, Elf *debug)
             probe_sites_exits(&planner->reader, function->address, &planner->with_uretprobe,
                               &exits);
     }
-    add_probes(planner, PROBES_HEAP_RETS, &exits.returns, RETURN_BY_RET_INSTRUCTION);
+    vec_for_each (address, &exits.returns)
+        add_probe(planner, PROBES_HEAP_RETS, *address, RETURN_BY_RET_INSTRUCTION);
     planner->plan->may_miss_returns |= exits.may_be_incomplete;
     exit_sites_free(&exits);
     allocator_match_free(&match);
@@ -89,6 +83,11 @@ static struct probe_needs needs_of_recipe(const struct recipe *recipe)
     return needs;
 }
 
+static uint64_t cookie_of(enum record_site site)
+{
+    return (uint64_t)site << SITE_COOKIE_SHIFT;
+}
+
 static void plan_recorder_entry(struct planner *planner, const struct matched_call *function,
                                 const struct registered_call *call)
 {
@@ -98,7 +97,7 @@ static void plan_recorder_entry(struct planner *planner, const struct matched_ca
 
     add_probe(planner, PROBES_RECORDER_ENTRIES, site, function->number);
     if (call->recipe.moment == RECORD_AT_URETPROBE) {
-        add_probe(planner, PROBES_RECORDER_URETPROBES, site, SITE_URETPROBE);
+        add_probe(planner, PROBES_RECORDER_URETPROBES, site, cookie_of(SITE_URETPROBE));
         vec_push(&planner->with_uretprobe, function->address);
     }
     if (call->pool)
@@ -107,9 +106,9 @@ static void plan_recorder_entry(struct planner *planner, const struct matched_ca
         plan->has_cuda = true;
 }
 
-/* Two probes on one instruction run in no certain order, so an entry that is also the jump says
+/* Two probes on one instruction run in no certain order, so an entry that is also an exit says
  * both. */
-static void add_tail_jump(struct planner *planner, uint64_t address)
+static void add_exit(struct planner *planner, uint64_t address, enum record_site site)
 {
     struct probe_list *entries = &planner->plan->groups[PROBES_RECORDER_ENTRIES];
     uint64_t offset = 0;
@@ -117,11 +116,11 @@ static void add_tail_jump(struct planner *planner, uint64_t address)
     elf_segments_locate(&planner->reader.segments, address, 1, &offset);
     for (size_t i = 0; i < entries->offsets.count; i++) {
         if (entries->offsets.items[i] == offset) {
-            entries->cookies.items[i] |= ENTRY_IS_TAIL_JUMP;
+            entries->cookies.items[i] |= cookie_of(site);
             return;
         }
     }
-    add_probe(planner, PROBES_RECORDER_EXITS, address, SITE_TAIL_JUMP);
+    add_probe(planner, PROBES_RECORDER_EXITS, address, cookie_of(site));
 }
 
 static void plan_recorder(struct planner *planner, const struct registry *registry, Elf *elf,
@@ -140,9 +139,12 @@ static void plan_recorder(struct planner *planner, const struct registry *regist
             probe_sites_exits(&planner->reader, function->address, &planner->with_uretprobe,
                               &exits);
     }
-    add_probes(planner, PROBES_RECORDER_EXITS, &exits.returns, SITE_RET);
-    vec_for_each (jump, &exits.tail_jumps)
-        add_tail_jump(planner, *jump);
+    vec_for_each (address, &exits.returns)
+        add_exit(planner, *address, SITE_RET);
+    vec_for_each (address, &exits.jumps_to_new)
+        add_exit(planner, *address, SITE_JUMP_TO_NEW);
+    vec_for_each (address, &exits.jumps_away)
+        add_exit(planner, *address, SITE_JUMP_AWAY);
     planner->plan->may_miss_returns |= exits.may_be_incomplete;
     exit_sites_free(&exits);
     call_match_free(&match);

@@ -104,6 +104,7 @@ static void read_books(const struct books *books, double now, struct worker_read
     pool_summary_add_all(books, now, &worker->pools);
     vec_for_each (pool, &worker->pools)
         settle_device(&pool->device, worker);
+    pool_summary_add_doubts(books, &worker->facts.blind_spots);
     blind_spots_add_all(&worker->facts.blind_spots, &books->blind_spots);
 }
 
