@@ -90,5 +90,5 @@ help:
 		'sudo make lint' 'check format and style; `make format` mends the format' \
 		'make clean' 'remove $(BUILD)/'
 
--include tests/tests.mk tools/lint.mk
+-include tests/tests.mk $(wildcard tools/*.mk)
 -include $(BPF_OBJECTS:.o=.d) $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)

@@ -44,8 +44,6 @@ $(UNIT)/sanitized/%: $(BUILD)/sanitized/tests/unit/%.o $(filter-out %/main.o,$(S
 
 # Workloads, built as distributions build: optimised, without frame pointers.
 
--include tests/pools/pools.mk tests/real/real.mk
-
 WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -fno-builtin -pthread -D_GNU_SOURCE -I. \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 SYSTEM_LIBRARIES := /usr/lib/$(ARCH)-linux-gnu
@@ -93,4 +91,4 @@ $(WORKLOADS)/libacme.a: $(SYSTEM_LIBRARIES)/libjemalloc_pic.a
 	$(call say,COPY)
 	$(Q)objcopy $(foreach name,$(JEMALLOC_NAMES),--redefine-sym $(name)=acme_$(name)) $< $@
 
--include tests/cuda/cuda.mk tests/gpu/gpu.mk
+-include $(sort $(wildcard tests/*/*.mk))

@@ -35,9 +35,19 @@ $(RUFF):
 	$(Q)$(@D)/pip install --quiet --disable-pip-version-check ruff==$(RUFF_VERSION)
 
 TIDY_FLAGS = $(HOST_FLAGS)
-tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
-tidy/tests/%: WARNINGS += -Wno-unused-parameter
-tidy/%.cc: TIDY_FLAGS = -std=c++17 -fsized-deallocation -I.
+$(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
+$(BUILD)/tidy/tests/%: WARNINGS += -Wno-unused-parameter
+$(BUILD)/tidy/%.cc.ok: TIDY_FLAGS = -std=c++17 -fsized-deallocation -I.
 
-$(TIDY): tidy/%: $(SKELETON)
-	$(Q)clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+$(TIDY): tidy/%: $(BUILD)/tidy/%.ok
+	@:
+
+# A file is checked again only when it or one of its headers has changed.
+.PRECIOUS: $(BUILD)/tidy/%.ok
+$(BUILD)/tidy/%.ok: % .clang-tidy | $(SKELETON)
+	$(Q)mkdir -p $(@D)
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	$(Q)$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	$(Q)touch $@
+
+-include $(TIDY:%=$(BUILD)/%.d)

@@ -73,6 +73,10 @@ static const struct {
                                  "watch a smaller part of the tree"},
     [BLIND_CALLS_UNREADABLE] = {"calls-unreadable", "calls",
                                 "The kernel could not follow some allocator calls", NULL},
+    [BLIND_RUNTIME_UNKNOWN] = {"runtime-unknown", NULL,
+                               "An interpreter or JVM is of a build that memwatch can't read, so "
+                               "its stacks have native frames only",
+                               NULL},
     [BLIND_PROBE_GAP] = {"probe-gap", "times",
                          "Probes had to move to another thread, and blocks freed meanwhile may "
                          "still be shown",

@@ -34,15 +34,15 @@ struct vtable_shape {
 
 struct pool {
     const char *name;
-    enum device_format device_format;
-    enum pool_caching caching;
-    bool is_arena;                /* it cuts many blocks from each buffer */
     const struct call_row *calls; /* ends with a row without a symbol */
     struct vtable_shape vtable;   /* optional */
 
     /* Text among a file's constants that shows it to hold this pool, hooked or not. */
     const char *fingerprints[MAX_POOL_FINGERPRINTS];
 
+    enum device_format device_format;
+    enum pool_caching caching;
+    bool is_arena; /* it cuts many blocks from each buffer */
     bool is_users; /* from --pool: its symbols may be unmangled, and must be found */
 };
 
