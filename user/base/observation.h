@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/base/blind_spot.h"
+#include "user/base/jvm_memory.h"
 #include "user/base/place.h"
 #include "user/base/pool_reading.h"
 #include "user/base/stack.h"
@@ -36,6 +37,7 @@ struct worker_facts {
     uint64_t failed_allocations; /* of the heap; the others are events */
     bool has_cuda;
     int64_t driver_bytes; /* on all GPUs, by NVML; 0 if that has no figure */
+    struct jvm_memory jvm;
     blind_spot_list blind_spots;
 };
 

@@ -44,6 +44,7 @@ struct frame *frame_create(const struct frame *fields)
     frame->address = fields->address;
     frame->line = fields->line;
     frame->inlined = fields->inlined;
+    frame->language = fields->language;
     atomic_init(&frame->references, 1);
     return frame;
 }
@@ -81,6 +82,14 @@ void stack_release(struct stack *stack)
     for (size_t i = 0; i < stack->depth; i++)
         frame_release(stack->frames[i]);
     free(stack);
+}
+
+const char *language_name(enum language language)
+{
+    static const char *const NAMES[LANGUAGES] = {
+        [LANGUAGE_NATIVE] = "native", [LANGUAGE_PYTHON] = "python", [LANGUAGE_JVM] = "jvm"};
+
+    return NAMES[language];
 }
 
 const char *stack_cut_name(enum stack_cut cut)

@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum language { LANGUAGE_NATIVE, LANGUAGE_PYTHON, LANGUAGE_JVM, LANGUAGES };
+
+/* A Python or JVM frame has neither module nor address. */
 struct frame {
     const char *function; /* each of these three is NULL where it is unknown */
     const char *file;
@@ -15,6 +18,7 @@ struct frame {
     uint64_t address; /* in the module's ELF file; without a module, in the process */
     int line;         /* 0 where unknown */
     bool inlined;     /* into the next frame */
+    enum language language;
     atomic_int references;
 };
 
@@ -50,6 +54,9 @@ struct stack *stack_retain(struct stack *stack);
 
 /* Takes NULL. */
 void stack_release(struct stack *stack);
+
+/* As reports spell it. */
+const char *language_name(enum language language);
 
 /* A stable name for reports, and an explanation for people. */
 const char *stack_cut_name(enum stack_cut cut);

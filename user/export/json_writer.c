@@ -67,8 +67,8 @@ static json_t *frame_to_json(const struct frame *frame)
     return json_pack("{so so so so ss so so sb}", "function", json_text_or_null(frame->function),
                      "file", json_text_or_null(file), "line",
                      json_integer_or_null(frame->line, frame->line > 0), "module",
-                     json_text_or_null(frame->module), "language", "native", "directory",
-                     json_text_or_null(directory), "address",
+                     json_text_or_null(frame->module), "language", language_name(frame->language),
+                     "directory", json_text_or_null(directory), "address",
                      json_sprintf("0x%" PRIx64, frame->address), "inlined", frame->inlined);
 }
 

@@ -8,7 +8,7 @@
 enum { LONGEST_WHOLE_NAME = 60 };
 
 /* Functions that allocate only because their caller asked. */
-static const char *const PLUMBING[] = {
+static const char *const ALLOCATOR_PLUMBING[] = {
     "operator new*",
     "std::*",
     "__gnu_cxx::*",
@@ -19,6 +19,18 @@ static const char *const PLUMBING[] = {
     "malloc",
     "calloc",
     "realloc",
+    "__libc_*alloc",
+    "__GI___libc_*alloc",
+    "_int_*alloc",
+    "sysmalloc*",
+    "mmap",
+    "*_mmap",
+    "*mmap64",
+    "*mremap",
+    "__mem*",
+    "memset",
+    "memcpy",
+    "memmove",
     "x[mc]alloc",
     "xrealloc",
     "_PyMem_*",
@@ -39,24 +51,128 @@ static const char *const PLUMBING[] = {
     "llvm::SmallVectorBase<*",
 };
 
-static bool is_plumbing(const struct frame *frame)
+/* The files that interpreters and JVMs consist of, with their bridges to native code. */
+static const char *const RUNTIME_MODULES[] = {
+    "python",          "python[23]*",  "libpython[23]*", "_ctypes.*",
+    "_cffi_backend.*", "libffi.so*",   "libjvm.so",      "libjava.so",
+    "libjli.so",       "libjimage.so", "java",
+};
+
+/* An interpreter that is linked into another program, and glue that binding generators write. */
+static const char *const RUNTIME_FUNCTIONS[] = {"_Py*", "Py[A-Z]*_*", "Py_*", "pybind11::*",
+                                                "__Pyx_*"};
+
+static const char *const PYTHON_PLUMBING_FILES[] = {"<frozen importlib.*", "<frozen runpy>",
+                                                    "*/runpy.py"};
+
+static const char *const JVM_PLUMBING[] = {"java.lang.invoke.*", "java.lang.reflect.Method.*",
+                                           "jdk.internal.reflect.*", "*$$Lambda*"};
+
+static const char *const PYTHON_LIBRARY_FILES[] = {"*/site-packages/*", "*/dist-packages/*",
+                                                   "*/lib/python3.*/*", "*/lib64/python3.*/*",
+                                                   "<frozen *"};
+
+/* A class does not say whose it is, so these are the platform's and well-known libraries'. */
+static const char *const JVM_LIBRARIES[] = {
+    "java.*",        "javax.*",          "jdk.*",
+    "sun.*",         "com.sun.*",        "scala.*",
+    "kotlin.*",      "clojure.*",        "groovy.*",
+    "akka.*",        "org.apache.*",     "ml.dmlc.*",
+    "ai.djl.*",      "ai.onnxruntime.*", "org.tensorflow.*",
+    "org.pytorch.*", "org.nd4j.*",       "org.bytedeco.*",
+    "org.rocksdb.*", "io.netty.*",       "com.google.common.*",
+};
+
+#define MATCHES(text, patterns) matches_any(text, patterns, ARRAY_SIZE(patterns))
+
+static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
-    if (frame->file && text_starts_with(frame->file, "/usr/include/c++/"))
-        return true;
-    for (size_t i = 0; frame->function && i < ARRAY_SIZE(PLUMBING); i++) {
-        if (fnmatch(PLUMBING[i], frame->function, 0) == 0)
+    for (size_t i = 0; text && i < count; i++) {
+        if (fnmatch(patterns[i], text, 0) == 0)
             return true;
     }
     return false;
 }
 
+static bool is_allocator_plumbing(const struct frame *frame)
+{
+    return frame->language == LANGUAGE_NATIVE &&
+           ((frame->file && text_starts_with(frame->file, "/usr/include/c++/")) ||
+            MATCHES(frame->function, ALLOCATOR_PLUMBING));
+}
+
+bool frame_is_plumbing(const struct frame *frame)
+{
+    if (frame->language == LANGUAGE_PYTHON)
+        return MATCHES(frame->file, PYTHON_PLUMBING_FILES);
+    if (frame->language == LANGUAGE_JVM)
+        return MATCHES(frame->function, JVM_PLUMBING);
+    return is_allocator_plumbing(frame) || MATCHES(frame->module, RUNTIME_MODULES) ||
+           MATCHES(frame->function, RUNTIME_FUNCTIONS);
+}
+
+static bool is_managed(const struct frame *frame)
+{
+    return frame->language != LANGUAGE_NATIVE && frame->function && !frame_is_plumbing(frame);
+}
+
+static bool is_users_own(const struct frame *frame)
+{
+    if (!is_managed(frame))
+        return false;
+    return frame->language == LANGUAGE_PYTHON ? !MATCHES(frame->file, PYTHON_LIBRARY_FILES)
+                                              : !MATCHES(frame->function, JVM_LIBRARIES);
+}
+
+static bool is_beyond_allocator(const struct frame *frame)
+{
+    return !is_allocator_plumbing(frame);
+}
+
+static size_t headline_index(const struct stack *stack)
+{
+    /* From the best to the least. The last gives a JVM's own threads their own function. */
+    static bool (*const TESTS[])(const struct frame *) = {is_users_own, is_managed,
+                                                          is_beyond_allocator};
+
+    for (size_t test = 0; test < ARRAY_SIZE(TESTS); test++) {
+        for (size_t i = 0; i < stack->depth; i++) {
+            if (TESTS[test](stack->frames[i]))
+                return i;
+        }
+    }
+    return 0;
+}
+
 const struct frame *headline_frame(const struct stack *stack)
 {
-    for (size_t i = 0; i < stack->depth; i++) {
-        if (!is_plumbing(stack->frames[i]))
-            return stack->frames[i];
+    return stack->depth > 0 ? stack->frames[headline_index(stack)] : NULL;
+}
+
+static bool is_c_library(const struct frame *frame)
+{
+    return frame->module &&
+           (text_starts_with(frame->module, "libc.so") || text_starts_with(frame->module, "ld-"));
+}
+
+const struct frame *headline_library_frame(const struct stack *stack)
+{
+    const struct frame *chosen = NULL;
+    size_t index = headline_index(stack);
+
+    if (stack->depth == 0 || stack->frames[index]->language == LANGUAGE_NATIVE)
+        return NULL;
+    while (index-- > 0) {
+        const struct frame *frame = stack->frames[index];
+
+        if (!frame->function || frame_is_plumbing(frame))
+            continue;
+        if (!chosen && frame->language != LANGUAGE_NATIVE)
+            return frame;
+        if (!chosen || (frame->line > 0 && !is_c_library(frame)))
+            chosen = frame;
     }
-    return stack->depth > 0 ? stack->frames[0] : NULL;
+    return chosen;
 }
 
 /* The length of the bracketed part that starts at `open`, or 0 if it is not closed. */

@@ -3,8 +3,20 @@
 
 #include "user/base/stack.h"
 
-/* The innermost frame that is not allocator plumbing; NULL only for a stack without frames. */
+/* Whether it only passes a request on: part of an allocator, an interpreter or a JVM. */
+bool frame_is_plumbing(const struct frame *frame);
+
+/*
+ * The innermost Python or JVM frame of the user's own code. Failing that, the innermost frame that
+ * is not plumbing. NULL only for a stack without frames.
+ */
 const struct frame *headline_frame(const struct stack *stack);
+
+/*
+ * The library call beneath a Python or JVM headline, or NULL. A call straight into native code that
+ * has line numbers is followed down to the line that allocates.
+ */
+const struct frame *headline_library_frame(const struct stack *stack);
 
 /* A long C++ name with what is in its brackets left out: "at::empty<...>(...)". The caller frees
  * it. */

@@ -1,0 +1,85 @@
+#include "tests/unit/unit.h"
+
+#include "user/model/headline.h"
+
+#define PYTHON(name, path)                                                         \
+    {                                                                              \
+        .function = (name), .file = (path), .line = 1, .language = LANGUAGE_PYTHON \
+    }
+#define JVM(name)                                    \
+    {                                                \
+        .function = (name), .language = LANGUAGE_JVM \
+    }
+#define NATIVE(name, library)                   \
+    {                                           \
+        .function = (name), .module = (library) \
+    }
+#define WITH_LINE(name, library)                                          \
+    {                                                                     \
+        .function = (name), .module = (library), .file = "a.c", .line = 1 \
+    }
+
+#define assert_headline(headline, library, ...)                        \
+    do {                                                               \
+        static const struct frame FRAMES[] = {__VA_ARGS__};            \
+        check_headline(FRAMES, ARRAY_SIZE(FRAMES), headline, library); \
+    } while (0)
+
+static void check_headline(const struct frame *fields, size_t count, const char *headline,
+                           const char *library)
+{
+    frame_list frames = {0};
+
+    for (size_t i = 0; i < count; i++)
+        vec_push(&frames, frame_create(&fields[i]));
+    struct stack *stack = stack_create(1, CUT_NONE, &frames);
+    const struct frame *beneath = headline_library_frame(stack);
+
+    assert_string_equal(headline_frame(stack)->function, headline);
+    assert_string_equal(beneath ? beneath->function : "", library);
+    stack_release(stack);
+    vec_for_each (frame, &frames)
+        frame_release(*frame);
+    vec_free(&frames);
+}
+
+static void the_users_line_stands_above_the_library_that_it_called(void **state)
+{
+    assert_headline("train", "Module.__call__",
+                    NATIVE("c10::alloc_cpu(unsigned long)", "libc10.so"),
+                    NATIVE("at::empty()", "libtorch_cpu.so"),
+                    PYTHON("Linear.forward", "/v/lib/python3.12/site-packages/torch/linear.py"),
+                    PYTHON("Module.__call__", "/v/lib/python3.12/site-packages/torch/module.py"),
+                    NATIVE("slot_tp_call", "python3.12"), PYTHON("train", "/job/train.py"),
+                    PYTHON("<module>", "/job/train.py"));
+    assert_headline("Job.step", "org.apache.mxnet.NDArray.at", NATIVE("create", "libmxnet.so"),
+                    JVM("org.apache.mxnet.LibInfo.create"), JVM("org.apache.mxnet.NDArray.at"),
+                    JVM("Job$$Lambda$1/0x1.apply"), JVM("Job.step"), JVM("Job.main"));
+}
+
+static void native_code_with_lines_is_followed_down(void **state)
+{
+    assert_headline("job", "decode_frame", WITH_LINE("fopen", "libc.so.6"),
+                    WITH_LINE("decode_frame", "libcodec.so"), WITH_LINE("decode", "libcodec.so"),
+                    NATIVE("ffi_call", "libffi.so.8"), PYTHON("job", "job.py"));
+    assert_headline("job", "decode", NATIVE("decode_frame", "libcodec.so"),
+                    NATIVE("decode", "libcodec.so"), PYTHON("job", "job.py"));
+}
+
+static void the_interpreter_is_no_library(void **state)
+{
+    assert_headline("job", "", NATIVE("list_resize", "libpython3.9.so.1.0"),
+                    NATIVE("_PyEval_EvalFrameDefault", "server"), PYTHON("job", "job.py"));
+}
+
+static void without_own_code_the_next_best_frame_stands(void **state)
+{
+    assert_headline("Queue._feed", "", NATIVE("PyBytes_FromString", "python3.11"),
+                    PYTHON("Queue._feed", "/usr/lib/python3.11/multiprocessing/queues.py"));
+    assert_headline("Arena::grow()", "", NATIVE("malloc", "libc.so.6"),
+                    NATIVE("Arena::grow()", "libjvm.so"), NATIVE("start_thread", "libc.so.6"));
+}
+
+RUN_TESTS(TEST(the_users_line_stands_above_the_library_that_it_called),
+          TEST(native_code_with_lines_is_followed_down), TEST(the_interpreter_is_no_library),
+          TEST(without_own_code_the_next_best_frame_stands))
