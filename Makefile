@@ -83,6 +83,8 @@ help:
 		'sudo make demo' 'install what is missing, build, and watch a leaky worker pool' \
 		'sudo make test' 'install what is missing, build, and run the tests' \
 		'make test-unit' 'only the unit tests, which need no root' \
+		'sudo make test-vm' 'only the tests on Linux 6.1 and 6.12, in QEMU' \
+		'sudo make vm-check-load' 'whether 6.1 (or KERNEL=6.12) takes the BPF programs' \
 		'sudo make test-sanitized' 'the end-to-end tests, on an ASan and UBSan build' \
 		'sudo make test-real' 'check the pools of real frameworks; installs 3 GB' \
 		'sudo make test-gpu' 'check CUDA C and PyTorch on a real GPU' \

@@ -6,7 +6,7 @@ RUFF         := $(BUILD)/ruff-$(RUFF_VERSION)/bin/ruff
 TEST_C_SOURCES := $(wildcard tests/*/*.c)
 FORMATTED := $(wildcard bpf/*.[ch] bpf/abi/*.h user/*/*.[ch] tui/*.[ch] tests/*/*.[ch] tests/*/*.cc \
 	vmlinux/*/*.h)
-SCRIPTS   := .ci/run tools/demo tools/install-packages
+SCRIPTS   := $(shell grep -lsE "^\#!.*sh$$" .ci/run tools/* tests/*/* packaging/*)
 TIDY      := $(addprefix tidy/,$(BPF_SOURCES) $(HOST_SOURCES) $(TEST_C_SOURCES) $(wildcard tests/*/*.cc))
 
 .PHONY: lint lint-format lint-python lint-shell format $(TIDY)
