@@ -2,6 +2,8 @@
 
 
 def pytest_unconfigure(config):
+    if hasattr(config, "workerinput"):  # one of several runners
+        return
     stats = config.pluginmanager.get_plugin("terminalreporter").stats
     failed = len(stats.get("failed", [])) + len(stats.get("error", []))
     print(f"{len(stats.get('passed', []))} passed, {failed} failed")

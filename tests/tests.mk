@@ -4,12 +4,15 @@ PYTEST    := /usr/bin/python3 -B -m pytest -p no:cacheprovider
 WORKLOADS := $(BUILD)/workloads
 UNIT      := $(BUILD)/unit
 
+# Tests mostly wait, so there is one runner more than there are cores.
+SIDE_BY_SIDE = -n $(shell expr $(JOBS) + 1) --maxprocesses 8 --dist loadgroup
+
 .PHONY: bench test test-unit test-sanitized test-programs unit-programs
 
 test:
 	$(Q)tools/install-packages build test
 	$(Q)$(MAKE) -j$(JOBS) all test-programs unit-programs
-	$(Q)$(PYTEST) tests $(PYTEST_FLAGS)
+	$(Q)$(PYTEST) $(SIDE_BY_SIDE) tests $(PYTEST_FLAGS)
 
 test-unit:
 	$(Q)$(MAKE) -j$(JOBS) unit-programs
@@ -17,7 +20,8 @@ test-unit:
 
 test-sanitized:
 	$(Q)$(MAKE) -j$(JOBS) $(BUILD)/sanitized/memwatch test-programs
-	$(Q)MEMWATCH=$(abspath $(BUILD)/sanitized/memwatch) $(PYTEST) tests/e2e $(PYTEST_FLAGS)
+	$(Q)MEMWATCH=$(abspath $(BUILD)/sanitized/memwatch) $(PYTEST) $(SIDE_BY_SIDE) \
+		tests/e2e $(PYTEST_FLAGS)
 
 bench:
 	$(Q)$(MAKE) -j$(JOBS) all test-programs
