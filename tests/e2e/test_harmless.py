@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MEMWATCH, WORKLOADS, Job, wait_until
+from harness import MEMWATCH, PATIENCE, WORKLOADS, Job, wait_until
 
 BREAKPOINT = 0xCC
 
@@ -32,7 +32,7 @@ def test_no_breakpoint_outlives_memwatch(start, watch, probes, number):
     assert set(patched_bytes(job.pid)) == set(patched_bytes(grandchild)) == {BREAKPOINT}
 
     watching.process.send_signal(number)
-    watching.process.wait()
+    watching.process.wait(PATIENCE)
     wait_until(lambda: patched_bytes(job.pid) == patched_bytes(grandchild) == [], "clean code")
     for word in ("waiting", "waiting", "done"):
         job.advance(word)

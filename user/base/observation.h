@@ -2,10 +2,12 @@
 #pragma once
 
 #include "user/base/blind_spot.h"
+#include "user/base/footprint.h"
 #include "user/base/jvm_memory.h"
 #include "user/base/place.h"
 #include "user/base/pool_reading.h"
 #include "user/base/stack.h"
+#include "user/base/tracing.h"
 
 #include <sys/types.h>
 
@@ -34,6 +36,10 @@ struct worker_facts {
     bool seen_from_start;
     uint64_t rss_bytes;
     uint64_t private_bytes;
+    struct footprint footprint;
+    struct memory_limit limit;
+    struct memory_limit device_limit; /* of the GPU that it uses most */
+    struct tracing tracing;
     uint64_t failed_allocations; /* of the heap; the others are events */
     bool has_cuda;
     int64_t driver_bytes; /* on all GPUs, by NVML; 0 if that has no figure */
@@ -47,6 +53,7 @@ struct site_reading {
     bool estimated;
     int64_t live_bytes;
     int64_t live_count;
+    int64_t resident_bytes; /* DOMAIN_MMAP only: the part that was touched; an estimate */
 };
 
 typedef VEC(struct site_reading) site_reading_list;
@@ -60,6 +67,7 @@ struct worker_reading {
 enum event_kind {
     EVENT_ALLOCATION_FAILED, /* `count` times, for `bytes` each */
     EVENT_POOL_FLUSH,        /* `count` buffers of `bytes` in all were given back */
+    EVENT_TRACING_CHANGED,   /* `status` is the new tracing_state */
 };
 
 struct event {

@@ -109,8 +109,10 @@ static json_t *header_to_json(const struct snapshot *snapshot)
     struct tm parts;
     json_t *domains = json_array();
 
-    for (enum domain domain = DOMAIN_HEAP; domain <= DOMAIN_POOL; domain++)
-        json_array_append_new(domains, json_string(domain_name(domain)));
+    for (enum domain domain = DOMAIN_HEAP; domain <= DOMAIN_POOL; domain++) {
+        if (!domain_detail(domain))
+            json_array_append_new(domains, json_string(domain_name(domain)));
+    }
     strftime(started_at, sizeof(started_at), "%FT%TZ", gmtime_r(&start, &parts));
     return json_pack("{ss ss ss sf sb ss s{so sb} s[]}", "schema", "memwatch/1", "version",
                      MEMWATCH_VERSION, "started_at", started_at, "duration_seconds",

@@ -93,8 +93,9 @@ json_t *json_of_pools(struct json_writer *writer, const struct worker_picture *w
 
 json_t *json_of_event(struct json_writer *writer, const struct event *event)
 {
-    static const char *const KINDS[] = {
-        [EVENT_ALLOCATION_FAILED] = "allocation-failed", [EVENT_POOL_FLUSH] = "pool-flush"};
+    static const char *const KINDS[] = {[EVENT_ALLOCATION_FAILED] = "allocation-failed",
+                                        [EVENT_POOL_FLUSH] = "pool-flush",
+                                        [EVENT_TRACING_CHANGED] = "tracing-changed"};
     size_t stack = event->stack ? json_stack_id(writer, event->stack) : 0;
 
     /* A size that has wrapped round below zero is a common reason for a failure. */

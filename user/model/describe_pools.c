@@ -130,6 +130,9 @@ char *describe_event(const struct event *event)
     AUTO_FREE char *status =
         event->status ? must_format(" with status %d", event->status) : must_strdup("");
 
+    if (event->kind == EVENT_TRACING_CHANGED)
+        return must_format("at %s, %d: heap tracing is now %s", format_duration(event->time).text,
+                           event->pid, tracing_state_name(event->status));
     if (event->kind == EVENT_POOL_FLUSH)
         return must_format("at %s, %d: %s released %s in %s buffer%s",
                            format_duration(event->time).text, event->pid, place,

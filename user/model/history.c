@@ -168,6 +168,8 @@ struct worker_picture *history_add(struct history *history, const struct worker_
     vec_for_each (pool, &reading->pools)
         vec_push(&picture->pools, *pool);
     vec_sort(&picture->pools, compare_pools);
+    for (size_t i = 0; i < picture->pools.count; i++)
+        vec_push(&picture->pool_trends, (struct pool_trend){0});
     vec_sort(&picture->sites, compare_sites);
     return picture;
 }

@@ -150,7 +150,8 @@ struct snapshot *model_snapshot(const struct model *model, bool is_final)
     struct snapshot *snapshot = must_calloc(1, sizeof(*snapshot));
     double now = model->now;
 
-    *snapshot = (struct snapshot){model->wall_start, now - model->start, .is_final = is_final};
+    *snapshot = (struct snapshot){model->wall_start, now - model->start, .is_final = is_final,
+                                  .policy.mode = MODE_EXACT, .seconds_to_limit = INFINITY};
     hash_for_each (worker, model->live)
         vec_push(&snapshot->workers, worker_picture_retain(worker->picture));
     vec_for_each (picture, &model->exited)

@@ -13,7 +13,13 @@ void worker_picture_release(struct worker_picture *picture)
     vec_for_each (site, &picture->sites)
         stack_release(site->stack);
     vec_free(&picture->sites);
+    vec_for_each (trend, &picture->pool_trends) {
+        vec_free(&trend->held);
+        vec_free(&trend->in_use);
+    }
+    vec_free(&picture->pool_trends);
     vec_free(&picture->pools);
+    vec_free(&picture->history);
     worker_facts_free(&picture->facts);
     free(picture);
 }
@@ -25,6 +31,13 @@ void snapshot_destroy(struct snapshot *snapshot)
     vec_for_each (picture, &snapshot->workers)
         worker_picture_release(*picture);
     vec_free(&snapshot->workers);
+    vec_for_each (role, &snapshot->roles) {
+        free(role->name);
+        vec_free(&role->history);
+    }
+    vec_free(&snapshot->roles);
+    vec_free(&snapshot->history);
+    findings_free(&snapshot->findings);
     blind_spots_free(&snapshot->blind_spots);
     events_free(&snapshot->events);
     free(snapshot);

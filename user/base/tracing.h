@@ -1,0 +1,43 @@
+/* How closely workers are traced, and what that costs them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum mode { MODE_AUTO, MODE_EXACT, MODE_LIGHT, MODES };
+
+struct tracing_policy {
+    enum mode mode;
+    double budget; /* a share of a worker's time; 0.1 is 10% */
+};
+
+/* Of the heap. */
+enum tracing_state {
+    TRACING_EXACT,
+    TRACING_WINDOW, /* for a moment, because it grows */
+    TRACING_PAUSED, /* it was over its budget */
+    TRACING_LIGHT,  /* by the user's choice */
+    TRACING_STATES,
+};
+
+struct tracing {
+    enum tracing_state state;
+    bool is_pinned;        /* exact at any cost, at the user's request */
+    bool pools_are_paused; /* their probes were over the budget */
+    double overhead;       /* the share of its last few seconds that memwatch took */
+    double exact_overhead; /* that share when it was last traced exactly; 0 if it never was */
+
+    /* If the heap's sites are what a window left: when that ended, and else 0. */
+    double window_time;
+    int64_t window_growth; /* of resident memory, while that window recorded */
+};
+
+/* What the model or the user would like done about a worker. */
+enum tracing_wish {
+    WISH_WINDOW, /* holds for a few seconds */
+    WISH_PIN,
+    WISH_UNPIN,
+};
+
+const char *mode_name(enum mode mode);
+const char *tracing_state_name(enum tracing_state state);
