@@ -61,7 +61,7 @@ static void write_stack(FILE *out, const struct stack *stack, size_t most_frames
 static void write_sites(FILE *out, const struct worker_picture *worker, size_t most_sites,
                         size_t most_frames)
 {
-    fprintf(out, "%s (worker %d)\n", SITE_COLUMNS, worker->facts.pid);
+    put_line(out, 0, describe_sites_heading(worker));
     for (size_t i = 0; i < MIN(worker->sites.count, most_sites); i++) {
         put_line(out, 0, describe_site(&worker->sites.items[i]));
         if (most_frames > 0)

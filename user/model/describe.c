@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-const char WORKER_COLUMNS[] = "    PID   GREW/1m      HEAP   HEAP RATE      RSS  STATE    COMMAND";
+const char WORKER_COLUMNS[] = "    PID  GREW/1m   MEMORY       RATE  TRACING     STATE    COMMAND";
 const char SITE_COLUMNS[] = "       RATE      LIVE    BLOCKS  WHERE";
 
 /* Frees `text`. */
@@ -19,7 +19,7 @@ static char *printable(char *text)
     return text_to_printable(raw);
 }
 
-static struct short_text marked_bytes(int64_t bytes, bool estimated)
+struct short_text describe_bytes(int64_t bytes, bool estimated)
 {
     struct short_text result;
 
@@ -31,27 +31,38 @@ static struct short_text marked_bytes(int64_t bytes, bool estimated)
 char *describe_totals(const struct snapshot *snapshot)
 {
     size_t running = 0;
-    int64_t bytes = 0;
-    int64_t rate = 0;
-    bool estimated = false;
+    int64_t rate = snapshot->memory_bytes_per_second;
 
-    vec_for_each (worker, &snapshot->workers) {
-        if ((*worker)->facts.exit.reason != STILL_RUNNING)
-            continue;
-        running++;
-        bytes += (*worker)->heap_bytes;
-        rate += (*worker)->heap_bytes_per_second;
-        estimated |= (*worker)->estimated;
-    }
-    AUTO_FREE char *heap =
-        must_format("; heap %s%s%s", marked_bytes(bytes, estimated).text, rate ? ", " : "",
-                    rate ? format_rate((double)rate).text : "");
+    vec_for_each (worker, &snapshot->workers)
+        running += (*worker)->facts.exit.reason == STILL_RUNNING;
+    AUTO_FREE char *memory =
+        must_format("; memory %s%s%s", format_bytes((double)snapshot->memory_bytes).text,
+                    rate ? ", " : "", rate ? format_rate((double)rate).text : "");
     return must_format("after %s: %zu running, %zu exited%s",
                        format_duration(snapshot->duration).text, running,
-                       snapshot->workers.count - running, running ? heap : "");
+                       snapshot->workers.count - running, running ? memory : "");
 }
 
-static struct short_text state_of(struct worker_exit exit)
+struct short_text describe_share(double share)
+{
+    struct short_text result = {"<1%"};
+
+    if (share <= 0 || share >= 0.01)
+        snprintf(result.text, sizeof(result.text), "%.0f%%", 100 * share);
+    return result;
+}
+
+struct short_text describe_tracing(const struct tracing *tracing)
+{
+    struct short_text result;
+
+    snprintf(result.text, sizeof(result.text), "%-6s %4.8s",
+             tracing->is_pinned ? "pinned" : tracing_state_name(tracing->state),
+             describe_share(tracing->overhead).text);
+    return result;
+}
+
+struct short_text describe_exit(struct worker_exit exit)
 {
     struct short_text state = {"running"};
 
@@ -66,8 +77,7 @@ static struct short_text state_of(struct worker_exit exit)
     return state;
 }
 
-/* The program's directory would crowd out the arguments that tell workers apart. */
-static const char *short_command(const char *command)
+const char *short_command(const char *command)
 {
     const char *slash = memrchr(command, '/', strcspn(command, " "));
 
@@ -79,37 +89,71 @@ char *describe_worker(const struct worker_picture *worker)
     const struct worker_facts *facts = &worker->facts;
 
     return printable(
-        must_format("%7d %9s %9s %11s %8s  %-8s %s", facts->pid,
+        must_format("%7d %8s %8s %10s  %-11s %-8s %s", facts->pid,
                     format_change((double)worker->growth_bytes).text,
-                    marked_bytes(worker->heap_bytes, worker->estimated).text,
-                    format_rate((double)worker->heap_bytes_per_second).text,
-                    facts->rss_bytes ? format_bytes((double)facts->rss_bytes).text : "?",
-                    state_of(facts->exit).text, short_command(facts->command)));
+                    facts->rss_bytes ? format_bytes((double)worker->memory_bytes).text : "?",
+                    format_rate((double)worker->memory_bytes_per_second).text,
+                    describe_tracing(&facts->tracing).text, describe_exit(facts->exit).text,
+                    short_command(facts->command)));
 }
 
 char *describe_place(struct site_place place)
 {
+    const char *detail = domain_detail(place.domain);
+
     if (place.pool)
         return printable(
             must_format("%s%s", place.pool, place.domain == DOMAIN_POOL_MISS ? " grew" : ""));
     if (place.domain == DOMAIN_CUDA_DEVICE)
         return must_strdup(place.device == DEVICE_UNKNOWN ? "cuda:?"
                                                           : device_name(place.device).text);
-    return must_strdup(domain_name(place.domain));
+    return must_format("%s%s%s", domain_name(place.domain), detail ? " " : "",
+                       detail ? detail : "");
+}
+
+char *describe_site_tags(const struct site *site)
+{
+    const char *cut = site->stack->cut == CUT_NONE ? "" : "[cut] ";
+    AUTO_FREE char *place = describe_place(site->place);
+
+    if (site->place.domain == DOMAIN_HEAP)
+        return must_strdup(cut);
+    if (site->place.domain == DOMAIN_MMAP)
+        return must_format("[%s, %s resident] %s", place,
+                           describe_bytes(site->resident_bytes, true).text, cut);
+    return must_format("[%s] %s", place, cut);
+}
+
+char *describe_headline(const struct stack *stack)
+{
+    const struct frame *headline = stack ? headline_frame(stack) : NULL;
+    if (!headline)
+        return must_strdup("(no stack)");
+
+    const struct frame *beneath = headline_library_frame(stack);
+    AUTO_FREE char *own = describe_frame(headline);
+    AUTO_FREE char *library = beneath ? describe_frame(beneath) : NULL;
+    return must_format("%s%s%s", own, library ? " > " : "", library ? library : "");
 }
 
 char *describe_site(const struct site *site)
 {
-    AUTO_FREE char *place = describe_place(site->place);
-    AUTO_FREE char *tag =
-        site->place.domain == DOMAIN_HEAP ? must_strdup("") : must_format("[%s] ", place);
-    const struct frame *headline = headline_frame(site->stack);
-    AUTO_FREE char *where = headline ? describe_frame(headline) : must_strdup("(no stack)");
+    AUTO_FREE char *tags = describe_site_tags(site);
+    AUTO_FREE char *where = describe_headline(site->stack);
 
-    return must_format("%11s %9s %9s  %s%s%s", format_rate((double)site->bytes_per_second).text,
-                       marked_bytes(site->live_bytes, site->estimated).text,
-                       format_count((uint64_t)site->live_count).text, tag,
-                       site->stack->cut == CUT_NONE ? "" : "[cut] ", where);
+    return must_format("%11s %9s %9s  %s%s", format_rate((double)site->bytes_per_second).text,
+                       describe_bytes(site->live_bytes, site->estimated).text,
+                       format_count((uint64_t)site->live_count).text, tags, where);
+}
+
+char *describe_sites_heading(const struct worker_picture *worker)
+{
+    double window_time = worker->facts.tracing.window_time;
+
+    if (window_time == 0)
+        return must_format("%s (worker %d)", SITE_COLUMNS, worker->facts.pid);
+    return must_format("%s (worker %d; heap as of the window at %s)", SITE_COLUMNS,
+                       worker->facts.pid, format_duration(window_time).text);
 }
 
 static char *name_of(const struct frame *frame)
@@ -143,6 +187,10 @@ char *describe_no_sites(const struct worker_picture *worker)
         if (blind_kind_is_grave(spot->kind) || spot->kind == BLIND_WORKER_MISSED)
             return printable(blind_spot_summary(spot));
     }
+    if (worker->facts.tracing.state == TRACING_LIGHT)
+        return must_strdup("Its heap is not traced in light mode.");
+    if (worker->facts.tracing.state == TRACING_PAUSED)
+        return must_strdup("Its heap is not traced now, since that would exceed the budget.");
     return must_strdup("It holds no block that it allocated while it was watched.");
 }
 
