@@ -31,8 +31,9 @@ def watch(cleanup, tmp_path):
     """Attaches to a PID, and waits until the probes are live."""
     numbers = itertools.count()
 
-    def start_watch(pids, *arguments, env=None):
-        watching = Watch(tmp_path / f"watch{next(numbers)}", ["-p", pids, *arguments], env)
+    def start_watch(pids, *arguments, **options):
+        folder = tmp_path / f"watch{next(numbers)}"
+        watching = Watch(folder, ["-p", pids, *arguments], **options)
         cleanup.callback(watching.close)
         watching.wait_until_watching()
         return watching

@@ -80,12 +80,12 @@ class Job:
 class Watch:
     """memwatch in plain mode, with a report file."""
 
-    def __init__(self, folder, arguments, env=None):
+    def __init__(self, folder, arguments, env=None, prefix=()):
         folder.mkdir()
         self.path, self.out, self.err = folder / "report.json", folder / "out", folder / "err"
         with self.out.open("w") as out, self.err.open("w") as err:
             self.process = subprocess.Popen(
-                [MEMWATCH, "-o", self.path, "-i", "0.05", *map(str, arguments)],
+                [*prefix, MEMWATCH, "-o", self.path, "-i", "0.05", *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
@@ -132,6 +132,11 @@ class Watch:
     def close(self):
         self.process.kill()
         self.process.wait()
+
+
+def with_mounts(script):
+    """A prefix that runs a command in a mount namespace of its own, after a shell script."""
+    return ["unshare", "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]
 
 
 def memwatch(*arguments, prefix=(), **options):

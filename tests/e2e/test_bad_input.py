@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import MEMWATCH, WORKLOADS, memwatch
+from harness import MEMWATCH, WORKLOADS, memwatch, with_mounts
 
 
 def check_refusal(result, status, *phrases):
@@ -68,14 +68,7 @@ def test_root_without_capabilities(target):
 
 
 def test_no_btf(target):
-    prefix = [
-        "unshare",
-        "--mount",
-        "sh",
-        "-c",
-        'mount -t tmpfs none /sys/kernel/btf && exec "$@"',
-        "sh",
-    ]
+    prefix = with_mounts("mount -t tmpfs none /sys/kernel/btf")
     check_refusal(memwatch("-p", target, prefix=prefix), 1, "no BTF", "CONFIG_DEBUG_INFO_BTF")
 
 
@@ -108,7 +101,7 @@ def test_unwritable_output_is_found_before_the_command_starts(tmp_path, path, ca
 )
 def test_output_that_could_not_be_replaced_is_found_at_the_start(tmp_path, set_up, cause):
     (tmp_path / "disk").mkdir()
-    prefix = ["unshare", "--mount", "sh", "-c", f'{set_up} && exec "$@"', "sh"]
+    prefix = with_mounts(set_up)
     result = memwatch("run", "-o", "disk/r.json", "--", "touch", "ran", prefix=prefix, cwd=tmp_path)
 
     check_refusal(result, 1, cause)
@@ -133,6 +126,10 @@ def test_failed_start_leaves_the_old_report(tmp_path, arguments):
         (["-p", "abc"], "bad value 'abc' for --pid"),
         (["-p"], "needs a value"),
         (["run"], "needs a command"),
+        (["--cgroup", "a", "-p", "1"], "both -p and --cgroup"),
+        (["--cgroup", "a", "--cgroup", "b"], "one cgroup"),
+        (["run", "--cgroup", "a", "--", "true"], "either `run` or --cgroup"),
+        (["doctor", "4312"], "memwatch doctor [-p PID]"),
     ],
 )
 def test_wrong_usage(arguments, phrase):

@@ -1,26 +1,14 @@
 """However memwatch ends, the target runs on with its code as it was."""
 
-import os
-import re
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
+from breakpoints import patched_bytes
 from harness import MEMWATCH, PATIENCE, WORKLOADS, Job, wait_until
 
 BREAKPOINT = 0xCC
-
-
-def patched_bytes(pid):
-    """The bytes of libc's code that differ, in this process, from the file."""
-    maps = Path(f"/proc/{pid}/maps").read_text()
-    *numbers, path = re.search(r"(\w+)-(\w+) r-xp (\w+) .* (/\S*libc\.so\.6)", maps).groups()
-    start, end, offset = (int(number, 16) for number in numbers)
-    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory, open(path, "rb") as file:
-        running = os.pread(memory.fileno(), end - start, start)
-        original = os.pread(file.fileno(), end - start, offset)
-    return [now for now, before in zip(running, original, strict=True) if now != before]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL])

@@ -6,6 +6,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import breakpoints
 import harness
 from harness import PATIENCE, WORKLOADS, Job, Watch
 
@@ -30,10 +31,8 @@ class Guest:
         return done.stdout.decode()
 
     def cgroup(self, memory_limit=None, parent=None):
-        """Makes a memory cgroup, and returns its folder."""
+        """Makes a memory cgroup, and returns its folder. A nested one shares its parent's limit."""
         is_v1 = self.cgroup_version == 1
-        if parent and not is_v1:
-            (parent / "cgroup.subtree_control").write_text("+memory")
         path = (parent or (CGROUPS / "memory" if is_v1 else CGROUPS)) / f"job{next(self.numbers)}"
         path.mkdir()
         if memory_limit:
@@ -52,16 +51,31 @@ class Guest:
         job.expect("ready")
         return job
 
+    def start_as(self, pid, *command):
+        """Starts a workload with the PID of a process that has ended."""
+
+        def attempt():
+            Path("/proc/sys/kernel/ns_last_pid").write_text(str(pid - 1))
+            job = self.start(*command)
+            if job.pid == pid:
+                return job
+            job.end()
+
+        return harness.wait_until(attempt, f"PID {pid} to be free")
+
     def watch_with(self, *arguments, env=None):
-        """Starts memwatch, and waits until the probes are live."""
+        """Starts memwatch, and waits until the probes are live. The mode is exact unless given."""
         folder = Path(f"/tmp/watch{next(self.numbers)}")
-        watching = Watch(folder, ["-i", "0.25", *arguments], env)
+        watching = Watch(folder, ["-i", "0.25", "--mode", "exact", *arguments], env)
         self.cleanup.callback(watching.close)
         watching.wait_until_watching()
         return watching
 
     def watch(self, pids, *arguments, env=None):
         return self.watch_with("-p", pids, *arguments, env=env)
+
+    def patched_bytes(self, pid):
+        return len(breakpoints.patched_bytes(pid))
 
     def memwatch(self, *arguments, **options):
         """Runs memwatch to its end."""

@@ -8,7 +8,7 @@ VM_KERNELS := 6.1 6.12
 test-vm:
 	$(Q)tools/install-packages build test vm
 	$(Q)$(MAKE) -j$(JOBS) all test-programs vm-images
-	$(Q)$(PYTEST) -n $(JOBS) --dist loadgroup tests/vm $(PYTEST_FLAGS)
+	$(Q)$(PYTEST) $(SIDE_BY_SIDE) tests/vm $(PYTEST_FLAGS)
 
 vm-check-load:
 	$(Q)tools/install-packages build test vm

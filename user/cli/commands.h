@@ -6,3 +6,4 @@
 
 int command_watch(const struct options *options, const struct signals *signals);
 int command_run(const struct options *options, const struct signals *signals);
+int command_doctor(const struct options *options);

@@ -14,6 +14,8 @@ static int dispatch(const struct options *options)
         puts("memwatch " MEMWATCH_VERSION);
         return STATUS_DONE;
     }
+    if (options->command == COMMAND_DOCTOR)
+        return command_doctor(options);
     if (!signals_open(&signals, &error))
         return say_failure(&error, STATUS_FAILED);
     return options->command == COMMAND_RUN ? command_run(options, &signals)

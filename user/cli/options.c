@@ -52,6 +52,14 @@ static bool set_pids(const struct setting *setting)
     return true;
 }
 
+static bool set_cgroup(const struct setting *setting)
+{
+    bool is_first = !setting->options->cgroup;
+
+    setting->options->cgroup = setting->value;
+    return expect(setting, is_first && setting->value[0], "the path of one cgroup");
+}
+
 static bool set_output(const struct setting *setting)
 {
     setting->options->output = setting->value;
@@ -128,6 +136,7 @@ static const struct option {
     const char *help;
 } OPTIONS[] = {
     {'p', "--pid", "PID[,PID...]", set_pids, "watch these and all their descendants"},
+    {0, "--cgroup", "PATH", set_cgroup, "watch a container or a service"},
     {'o', "--output", "FILE", set_output, "keep a JSON report in FILE (- for stdout)"},
     {'d', "--duration", "TIME", set_duration, "stop after TIME (30, 30s, 5m, 2h)"},
     {'i', "--interval", "TIME", set_interval, "refresh interval (1s)"},
@@ -146,7 +155,9 @@ void options_write_help(FILE *out)
 {
     fputs("Shows which worker of a job is growing, and at which call stack.\n\n"
           "Usage: sudo memwatch -p PID[,PID...] [options]\n"
-          "       sudo memwatch run [options] -- CMD...\n\n"
+          "       sudo memwatch --cgroup PATH [options]\n"
+          "       sudo memwatch run [options] -- CMD...\n"
+          "       sudo memwatch doctor [-p PID]\n\n"
           "`run` starts CMD, watches it from its first instruction, and exits with its\n"
           "status. Under sudo, CMD runs as the invoking user.\n\nOptions:\n",
           out);
@@ -235,6 +246,8 @@ static bool check_run(const struct options *options, struct error *error)
 {
     if (options->pids.count > 0)
         return error_set(error, "`run` starts its own process; leave out either `run` or -p");
+    if (options->cgroup)
+        return error_set(error, "`run` starts its own process; leave out either `run` or --cgroup");
     return options->program[0] ||
            error_set(error, "`run` needs a command; give it as `memwatch run -- CMD...`");
 }
@@ -250,8 +263,16 @@ static bool check_watch(const struct options *options, struct error *error)
     if (stray)
         return error_set(
             error, "unknown command '%s'; to start a program, use `memwatch run -- CMD...`", stray);
-    return options->pids.count > 0 ||
+    if (options->cgroup && options->pids.count > 0)
+        return error_set(error, "both -p and --cgroup say what to watch; leave out one of them");
+    return options->pids.count > 0 || options->cgroup ||
            error_set(error, "nothing to watch; give -p PID or `run -- CMD`, or see --help");
+}
+
+static bool check_doctor(const struct options *options, struct error *error)
+{
+    return (!options->program[0] && !options->cgroup && !options->output) ||
+           error_set(error, "`doctor` takes only -p and --pool; use `memwatch doctor [-p PID]`");
 }
 
 static bool is_option(const char *word)
@@ -269,6 +290,9 @@ bool options_parse(struct options *options, char **argv, struct error *error)
         if (options->command == COMMAND_WATCH && strcmp(*words, "run") == 0) {
             options->command = COMMAND_RUN;
             words++;
+        } else if (options->command == COMMAND_WATCH && strcmp(*words, "doctor") == 0) {
+            options->command = COMMAND_DOCTOR;
+            words++;
         } else if (!is_option(*words)) {
             break;
         } else if (!parse_option(options, &words, error)) {
@@ -278,6 +302,8 @@ bool options_parse(struct options *options, char **argv, struct error *error)
     options->program = words + (*words && strcmp(*words, "--") == 0);
     if (options->command == COMMAND_RUN)
         return check_run(options, error);
+    if (options->command == COMMAND_DOCTOR)
+        return check_doctor(options, error);
     return options->command != COMMAND_WATCH || check_watch(options, error);
 }
 

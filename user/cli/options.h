@@ -14,6 +14,7 @@ enum exit_status {
 enum command {
     COMMAND_WATCH,
     COMMAND_RUN,
+    COMMAND_DOCTOR,
     COMMAND_HELP,
     COMMAND_VERSION,
 };
@@ -21,6 +22,7 @@ enum command {
 struct options {
     enum command command;
     pid_list pids;
+    const char *cgroup;
     char **program; /* for `run`; ends with NULL */
     const char *output;
     double duration; /* infinite unless given */

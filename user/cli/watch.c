@@ -1,8 +1,11 @@
-/* memwatch -p PID */
+/* memwatch -p PID, memwatch --cgroup PATH */
 #include "user/base/clock.h"
+#include "user/cli/cgroup_census.h"
 #include "user/cli/commands.h"
 #include "user/cli/say.h"
 #include "user/cli/session.h"
+
+#include <math.h>
 
 static const double PROGRESS_SECONDS = 0.01;
 
@@ -27,46 +30,83 @@ static bool wait_for_tables(struct session *session)
     return true;
 }
 
-static void announce(const pid_list *pids)
+static void announce(const struct options *options, const struct cgroup_census *census)
 {
-    if (pids->count == 1)
+    const pid_list *pids = &options->pids;
+
+    if (census)
+        say("watching cgroup %s", options->cgroup);
+    else if (pids->count == 1)
         say("watching PID %d and its descendants", pids->items[0]);
     else
         say("watching %zu PIDs and their descendants", pids->count);
+    if (census && census->hidden > 0)
+        say("warning: %zu of its processes are outside memwatch's PID namespace, and are not "
+            "watched; run memwatch on the host",
+            census->hidden);
 }
 
-static bool watch(struct session *session, struct error *error)
+/* Until the time is up, the user asks to stop, or there is nothing left to watch. */
+static void serve(struct session *session, struct cgroup_census *census)
 {
-    const struct options *options = session->options;
+    double deadline = clock_now() + session->options->duration;
 
-    vec_for_each (pid, &options->pids) {
-        if (!process_check_watchable(*pid, error))
-            return false;
+    if (!census) {
+        session_serve(session, deadline, tracer_idle_doorbell(session->tracer));
+        return;
     }
+    while (session_serve(session, fmin(deadline, census->next_time), -1) &&
+           clock_now() < deadline && census_take(census))
+        tracer_adopt_trees(session->tracer, &census->members);
+}
+
+/* `census` is NULL unless the roots are a cgroup's. */
+static bool watch(struct session *session, const pid_list *roots, struct cgroup_census *census,
+                  struct error *error)
+{
     if (!session_open(session, error))
         return false;
-    if (!tracer_adopt_trees(session->tracer, &options->pids))
+    if (!tracer_adopt_trees(session->tracer, roots))
         return error_set(error,
                          "PID %d exited while memwatch was starting; for a short job, use "
                          "`memwatch run`",
-                         options->pids.items[0]);
+                         roots->items[0]);
     bool goes_on = wait_for_tables(session);
+    if (census && census_take(census))
+        tracer_adopt_trees(session->tracer, &census->members);
     tracer_arm(session->tracer);
     if (!session_collect(session, error))
         return false;
     if (goes_on && !session->display.dashboard)
-        announce(&options->pids);
+        announce(session->options, census);
     if (goes_on)
-        session_serve(session, clock_now() + options->duration,
-                      tracer_idle_doorbell(session->tracer));
+        serve(session, census);
     return session_finish(session, error);
+}
+
+static bool watch_pids(struct session *session, struct error *error)
+{
+    vec_for_each (pid, &session->options->pids) {
+        if (!process_check_watchable(*pid, error))
+            return false;
+    }
+    return watch(session, &session->options->pids, NULL, error);
+}
+
+static bool watch_cgroup(struct session *session, struct error *error)
+{
+    CLEANUP(census_close) struct cgroup_census census;
+
+    return census_open(&census, session->options->cgroup, error) &&
+           watch(session, &census.members, &census, error);
 }
 
 int command_watch(const struct options *options, const struct signals *signals)
 {
     struct session session = {.options = options, .signals = signals};
     struct error error;
-    bool succeeded = watch(&session, &error);
+    bool succeeded =
+        options->cgroup ? watch_cgroup(&session, &error) : watch_pids(&session, &error);
 
     session_close(&session);
     return succeeded ? STATUS_DONE : say_failure(&error, STATUS_FAILED);

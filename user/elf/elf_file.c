@@ -21,6 +21,15 @@ bool elf_file_has_magic(int fd)
     return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
+bool elf_file_is_foreign(int fd)
+{
+    Elf32_Ehdr header; /* the same in both classes, as far as it is read */
+
+    return pread(fd, &header, sizeof(header), 0) == sizeof(header) &&
+           memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 &&
+           (header.e_ident[EI_CLASS] == ELFCLASS32 || header.e_machine != ARCH_ELF_MACHINE);
+}
+
 static bool check_headers(Elf *elf, struct error *error)
 {
     GElf_Ehdr header;

@@ -28,6 +28,9 @@ typedef VEC(struct elf_segment) elf_segment_list;
 /* Whether the file even claims to be ELF. Programs map other files as code, too. */
 bool elf_file_has_magic(int fd);
 
+/* Whether it claims to be ELF for 32 bits or for another processor. */
+bool elf_file_is_foreign(int fd);
+
 /* NULL, with the cause, unless it is a sound ELF file for this architecture. `fd` stays the
  * caller's. */
 Elf *elf_file_open(int fd, struct error *error);

@@ -187,6 +187,8 @@ void process_list_children(const pid_list *parents, pid_list *children)
 {
     pid_list all = {0};
 
+    if (parents->count == 0)
+        return;
     /* Not /proc/PID/task/TID/children: that is optional, and skips entries when others exit. */
     list_numbered_entries("/proc", &all);
     vec_for_each (pid, &all) {

@@ -36,12 +36,14 @@ static void add_allocator_name(struct worker_facts *facts, const char *name)
         facts->allocators = earlier ? must_format("%s %s", earlier, name) : must_strdup(name);
 }
 
-static void describe_module(const struct module *module, struct worker_facts *facts)
+void coverage_describe_module(const struct module *module, struct worker_facts *facts)
 {
     vec_for_each (name, &module->plan.allocators)
         add_allocator_name(facts, *name);
     add_file_spot(facts, BLIND_UNREADABLE_FILE, module, module_problem(module));
     add_file_spot(facts, BLIND_HIDDEN_ALLOCATOR, module, module->plan.hidden_allocator);
+    blind_spots_add(&facts->blind_spots, BLIND_FOREIGN_CODE, module->is_foreign, NULL);
+    blind_spots_add(&facts->blind_spots, BLIND_GO_HEAP, module->is_go, NULL);
     vec_for_each (pool, &module->plan.unhooked_pools)
         add_file_spot(facts, BLIND_POOL_NOT_HOOKED, module, *pool);
     if (module->plan.may_miss_returns)
@@ -83,7 +85,7 @@ void coverage_describe(const struct worker *worker, struct worker_facts *facts)
     if (worker->layout) {
         blind_spots_add_all(&facts->blind_spots, &worker->layout->problems);
         vec_for_each (module, &worker->layout->modules)
-            describe_module(*module, facts);
+            coverage_describe_module(*module, facts);
     }
     vec_for_each (attachment, &worker->attachments)
         facts->has_cuda |= attachment->module->plan.has_cuda;

@@ -1,49 +1,20 @@
 #include "user/trace/kernel.h"
 
 #include "user/base/alloc.h"
+#include "user/proc/host.h"
 #include "user/proc/process.h"
+#include "user/trace/prerequisites.h"
 #include "user/trace/uprobe_multi.h"
 
 #include "memwatch.skel.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <linux/capability.h>
-#include <linux/version.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-
 enum { PUT_ATTEMPTS = 20, PUT_RETRY_MICROSECONDS = 500 };
-
-static bool check_privileges(struct error *error)
-{
-    static const int NEEDED[] = {CAP_SYS_ADMIN, CAP_SYS_PTRACE};
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
-
-    syscall(SYS_capget, &header, held);
-    for (size_t i = 0; i < ARRAY_SIZE(NEEDED); i++) {
-        if (held[CAP_TO_INDEX(NEEDED[i])].effective & CAP_TO_MASK(NEEDED[i]))
-            continue;
-        return error_set(error, "tracing needs root (CAP_SYS_ADMIN and CAP_SYS_PTRACE); %s",
-                         geteuid() == 0 ? "run memwatch on the host, or in a --privileged container"
-                                        : "run memwatch with sudo");
-    }
-    return true;
-}
-
-static bool check_btf(struct error *error)
-{
-    if (access(KERNEL_BTF, R_OK) == 0)
-        return true;
-    return error_set(error, "the kernel has no BTF (" KERNEL_BTF " is missing); mount sysfs, or "
-                            "boot a kernel built with CONFIG_DEBUG_INFO_BTF=y");
-}
 
 __attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_level level,
                                                             const char *format, va_list arguments)
@@ -54,19 +25,12 @@ __attribute__((format(printf, 2, 0))) static int log_libbpf(enum libbpf_print_le
 
 bool kernel_release_breaks_seccomp(const char *release)
 {
-    unsigned long parts[3] = {0};
-    char *cursor = (char *)release;
-
-    for (size_t i = 0; i < ARRAY_SIZE(parts) && (i == 0 || *cursor++ == '.'); i++)
-        parts[i] = strtoul(cursor, &cursor, 10);
-
     /*
      * From 6.11 a return probe makes a system call, which filters don't expect;
      * commit cf6cb56ef244 exempts it. By version, since a trial would be a crash.
      */
-    unsigned long version = KERNEL_VERSION(parts[0], parts[1], parts[2]);
-    return (version >= KERNEL_VERSION(6, 11, 0) && version < KERNEL_VERSION(6, 12, 14)) ||
-           (version >= KERNEL_VERSION(6, 13, 0) && version < KERNEL_VERSION(6, 13, 3));
+    return (release_is_at_least(release, 6, 11, 0) && !release_is_at_least(release, 6, 12, 14)) ||
+           (release_is_at_least(release, 6, 13, 0) && !release_is_at_least(release, 6, 13, 3));
 }
 
 static void configure(struct memwatch_bpf *skeleton, struct kernel_sizes sizes, bool has_multi)
@@ -118,7 +82,7 @@ static void collect_handles(struct kernel *kernel)
 
 static bool explain_refusal(int cause, struct error *error)
 {
-    const char *remedy = "memwatch needs Linux 6.1 or later; set MEMWATCH_DEBUG=1 for details";
+    const char *remedy = "set MEMWATCH_DEBUG=1 for the verifier's reasons";
 
     if (cause == EPERM)
         remedy = "run memwatch as the host's root, without kernel lockdown or a seccomp filter";
@@ -131,14 +95,11 @@ static bool explain_refusal(int cause, struct error *error)
 
 bool kernel_load(struct kernel *kernel, struct kernel_sizes sizes, struct error *error)
 {
-    struct utsname system;
-
-    if (!check_privileges(error) || !check_btf(error) || !process_check_procfs(error))
+    if (!prerequisites_check(error))
         return false;
     libbpf_set_print(log_libbpf);
     kernel->has_multi = !getenv("MEMWATCH_PERF_PROBES") && uprobe_multi_is_sound();
-    kernel->return_probes_break_seccomp =
-        uname(&system) == 0 && kernel_release_breaks_seccomp(system.release);
+    kernel->return_probes_break_seccomp = kernel_release_breaks_seccomp(host_kernel_release().text);
 
     kernel->skeleton = memwatch_bpf__open();
     if (!kernel->skeleton)

@@ -43,3 +43,7 @@ bool kernel_map_put(int map, const void *key, const void *value);
 
 /* Whether, in this kernel release, a seccomp filter can kill a process at a return probe. */
 bool kernel_release_breaks_seccomp(const char *release);
+
+#define SECCOMP_HAZARD                                                          \
+    "this kernel's return probes would crash a process that is under seccomp; " \
+    "upgrade to Linux 6.12.14, 6.13.3 or later"

@@ -112,18 +112,21 @@ static void read_file(struct modules *modules, struct module *module, pid_t thre
     struct error error;
     AUTO_ELF Elf *elf = elf_file_open(module->fd, &error);
     if (!elf) {
-        module->problem = elf_file_has_magic(module->fd) ? must_strdup(error.message) : NULL;
+        module->is_foreign = elf_file_is_foreign(module->fd);
+        if (elf_file_has_magic(module->fd) && !module->is_foreign)
+            module->problem = must_strdup(error.message);
         return;
     }
     AUTO_CLOSE int root = maps_open_root(thread);
     elf_file_code_segments(elf, &module->segments);
+    module->is_go = elf_file_find_section(elf, ".go.buildinfo", &(GElf_Shdr){0});
     module->build_id = elf_file_build_id(elf);
     module->debug = debug_files_find(elf, root, path);
 
     struct module *original = find_original(modules, module);
     if (original)
         module->original = module_retain(original);
-    else
+    else if (modules->kernel)
         start_table(modules, module);
 
     /* From this very file: another's offsets could put a breakpoint inside an instruction. */

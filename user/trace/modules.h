@@ -25,6 +25,8 @@ struct module {
     char *name;
     int fd;
     char *problem; /* why it can't be used at all, or NULL */
+    bool is_foreign;
+    bool is_go;
     struct debug_files debug;
     elf_segment_list segments;
     struct probe_plan plan;
@@ -48,6 +50,7 @@ typedef VEC(struct module *) module_list;
 
 struct modules;
 
+/* Without a kernel, files are only examined, and no tables are built. */
 struct modules *modules_create(const struct kernel *kernel, const struct registry *registry);
 
 /* Takes NULL. */

@@ -47,7 +47,8 @@ struct worker *roster_adopt(struct roster *roster, pid_t pid)
 {
     const struct kernel *kernel = roster->context.kernel;
     struct process_status status;
-    if (pid == getpid() || !process_read_status(pid, &status))
+    if (hash_find(roster->workers, pid) || pid == getpid() || !process_read_status(pid, &status) ||
+        status.is_kernel_thread)
         return NULL;
 
     struct worker_state state = {

@@ -85,9 +85,7 @@ static bool attach(struct worker_context *context, struct worker *worker,
     struct link_target target = {worker->pid, worker->anchor, module->fd};
 
     if (!is_safe_to_probe(context, worker)) {
-        note_failure(worker, module,
-                     "this kernel's return probes would crash a process that is under seccomp; "
-                     "upgrade to Linux 6.12.14, 6.13.3 or later");
+        note_failure(worker, module, SECCOMP_HAZARD);
         return false;
     }
     if (links_attach(context->kernel, &module->plan, target, &attachment->links))

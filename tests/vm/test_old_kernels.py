@@ -1,0 +1,101 @@
+"""The core cases, on each kernel. One memwatch serves many workloads, since it is slow to start."""
+
+import signal
+
+from cuda_harness import cuda_memory
+from harness import LIBRARIES, ROOT, WORKLOADS, wait_until
+from report import in_order
+from test_accounting import FAMILY
+from test_cuda import DRIVER_CALLS, held
+
+POOL = "name=mine,alloc=BufferPool::acquire,size=arg2,free=Pool::release,ptr=arg2"
+
+
+def pids_of(*jobs):
+    return ",".join(str(job.pid) for job in jobs)
+
+
+def test_allocators_stacks_and_exceptions(vm):
+    jemalloc = {"LD_PRELOAD": str(LIBRARIES / "libjemalloc.so.2")}
+    families = [
+        vm.start("accounting", "family"),
+        vm.start("accounting", "family", env=jemalloc),
+        vm.start("accounting-musl-static", "family"),
+        vm.start("sandboxed", WORKLOADS / "accounting", "family"),
+    ]
+    awkward, deep = vm.start("stacks", "awkward"), vm.start("stacks", "deep", 240)
+    thrower = vm.start("operator_new", "throw")
+    jobs = [*families, awkward, deep, thrower]
+    watching = vm.watch(pids_of(*jobs))
+    for job in jobs:
+        job.advance("done")
+
+    report = watching.sync()
+    for pid in [job.pid for job in families]:
+        assert {name: report.live(pid, name) for name in FAMILY} == {
+            name: (size, 1) for name, size in FAMILY.items()
+        }
+    site = report.site(awkward.pid, "leaf")
+    assert in_order(["with_alloca", "in_signal_handler", "raise", "_start"], report.functions(site))
+    assert report.functions(report.site(deep.pid, "main")).count("recurse") == 240
+    assert report.complete_share(awkward.pid) == report.complete_share(deep.pid) == 1
+    assert report.live(thrower.pid, "model::retry_smaller()") == (100 * 900, 100)
+    assert [job.end() for job in jobs] == [0] * len(jobs)
+
+
+def test_200_threads_under_full_preemption(vm):
+    assert "Preempt: full" in vm.shell("dmesg")
+    job = vm.start("accounting", "threads")
+    watching = vm.watch(job.pid, "-i", "1h")
+    job.advance("done")
+
+    report = watching.stop()
+    assert report.live(job.pid, "keep_100_kb") == (20_000_000, 20_000)
+    assert report.complete_share(job.pid) == 1
+    assert job.end() == 0
+
+
+def test_forks_execs_lost_leaders_and_kill_9(vm):
+    tree = WORKLOADS / "tree"
+    forker, leaderless = vm.start("tree", "generations"), vm.start("tree", "leader-exits")
+    replaced = vm.start("tree", "exec-from-thread", tree, "hold", 4242)
+    watching = vm.watch(pids_of(forker, leaderless, replaced))
+    grandchild = forker.advance("waiting")
+    leaderless.advance("alone")
+    replaced.advance("before-exec"), replaced.advance("ready")
+    watching.sync()
+    child = forker.advance("waiting")
+    leaderless.advance("held"), replaced.advance("done")
+
+    report = watching.sync()
+    assert report.worker(grandchild)["ppid"] == child
+    assert report.worker(grandchild)["exit"] == {"reason": "exit", "code": 3}
+    for pid, size in [(grandchild, 3000), (leaderless.pid, 8000), (replaced.pid, 4242)]:
+        assert report.live(pid, "hold_bytes") == (size, 1)
+
+    assert vm.patched_bytes(child) > 0
+    watching.process.send_signal(signal.SIGKILL)
+    watching.process.wait()
+    wait_until(lambda: vm.patched_bytes(forker.pid) + vm.patched_bytes(child) == 0, "clean code")
+    forker.advance("waiting"), forker.advance("done")
+    assert forker.end() == 0
+
+
+def test_pools_and_cuda(vm):
+    pool = vm.start("pools/pool_user", "leak", "plain")
+    cuda = vm.start(ROOT / "build/cuda/via_driver", "family")
+    watching = vm.watch(pids_of(pool, cuda), "--pool", POOL)
+    pool.advance("warm"), pool.advance("done"), cuda.advance("allocated")
+
+    report = watching.sync()
+    (figures,) = report.worker(pool.pid)["pools"]
+    assert (figures["in_use_bytes"], figures["held_bytes"]) == (300_000, 500_000)
+    assert cuda_memory(report, cuda.pid) == held("cuda:1", *DRIVER_CALLS)
+
+
+def test_doctor_knows_how_probes_attach(vm, kernel):
+    result = vm.memwatch("doctor")
+
+    assert result.returncode == 0, result.stdout
+    verdict = "warn  probes       perf events" if kernel == "6.1" else "ok    probes       uprobe_m"
+    assert verdict in result.stdout
