@@ -16,6 +16,7 @@ enum exit_reason {
     EXITED,
     KILLED_BY_SIGNAL,
     ENDED_UNSEEN, /* its exit event was lost */
+    EXIT_REASONS,
 };
 
 struct worker_exit {
@@ -68,6 +69,7 @@ enum event_kind {
     EVENT_ALLOCATION_FAILED, /* `count` times, for `bytes` each */
     EVENT_POOL_FLUSH,        /* `count` buffers of `bytes` in all were given back */
     EVENT_TRACING_CHANGED,   /* `status` is the new tracing_state */
+    EVENT_KINDS,
 };
 
 struct event {
@@ -79,6 +81,7 @@ struct event {
     uint64_t count;
     int status;          /* CUDA's, or 0 */
     struct stack *stack; /* may be NULL */
+    uint32_t host;       /* an index among a snapshot's hosts */
 };
 
 typedef VEC(struct event) event_list;

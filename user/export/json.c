@@ -2,147 +2,192 @@
 
 #include "user/export/json_writer.h"
 
-#include <inttypes.h>
 #include <string.h>
-#include <time.h>
+#include <sys/param.h>
 
-/* By hand, since there can be hundreds of thousands. Only a pool's name needs encoding. */
-static void write_site(struct json_writer *writer, const struct site *site)
+static void put_site(struct json_writer *writer, const struct site *site, double window_time)
 {
-    if (site->place.pool)
-        json_open_object(writer->out,
-                         json_pack("{so}", "pool", json_text_or_null(site->place.pool)));
-    else
-        fputs("{\"pool\": null", writer->out);
-    fprintf(writer->out,
-            ", \"domain\": \"%s\", \"device\": \"%s\", \"stack\": %zu, \"live_bytes\": %" PRId64
-            ", \"live_count\": %" PRId64 ", \"bytes_per_second\": %" PRId64 ", \"estimated\": %s}",
-            domain_name(site->place.domain), device_name(site->place.device).text,
-            json_stack_id(writer, site->stack), site->live_bytes, site->live_count,
-            site->bytes_per_second, site->estimated ? "true" : "false");
+    json_begin(json_line(writer), NULL, '{');
+    json_put_place(writer, &site->place);
+    json_put_fields(writer, SITE_FIELDS, site);
+    if (site->place.domain == DOMAIN_MMAP)
+        json_put_integer(writer, "resident_bytes", site->resident_bytes);
+    if (site->place.domain == DOMAIN_HEAP && window_time > 0)
+        json_put_seconds(writer, "as_of_seconds", window_time);
+    json_end(writer, '}');
 }
 
-static void write_sites(struct json_writer *writer, const struct worker_picture *worker)
+static void put_exit(struct json_writer *writer, struct worker_exit exit)
 {
-    size_t written = 0;
-
-    vec_for_each (site, &worker->sites) {
-        if (site->place.domain == DOMAIN_POOL_MISS) /* those go with their pool */
-            continue;
-        fputs(json_separator(written++), writer->out);
-        write_site(writer, site);
+    if (exit.reason == STILL_RUNNING) {
+        json_put_null(writer, "exit");
+        return;
     }
+    json_begin(writer, "exit", '{');
+    json_put_text(writer, "reason", EXIT_REASON_NAMES.name_of(exit.reason));
+    json_put_integer_if(writer, "code", exit.code, exit.reason != ENDED_UNSEEN);
+    json_end(writer, '}');
 }
 
-static json_t *gpu_to_json(const struct worker_picture *worker)
-{
-    if (worker->facts.driver_bytes == 0)
-        return json_null();
-    return json_pack("{sI sI}", "driver_bytes", (json_int_t)worker->facts.driver_bytes,
-                     "untraced_bytes", (json_int_t)worker->untraced_bytes);
-}
-
-static json_t *exit_to_json(struct worker_exit exit)
-{
-    static const char *const REASONS[] = {
-        [EXITED] = "exit", [KILLED_BY_SIGNAL] = "signal", [ENDED_UNSEEN] = "unknown"};
-
-    if (exit.reason == STILL_RUNNING)
-        return json_null();
-    return json_pack("{ss so}", "reason", REASONS[exit.reason], "code",
-                     json_integer_or_null(exit.code, exit.reason != ENDED_UNSEEN));
-}
-
-static json_t *allocators_to_json(const char *names)
-{
-    json_t *array = json_array();
-
-    while (names && *names) {
-        size_t length = strcspn(names, " ");
-        json_array_append_new(array, json_stringn(names, length));
-        names += length + (names[length] == ' ');
-    }
-    return array;
-}
-
-static void write_worker(struct json_writer *writer, const struct worker_picture *worker)
+static void put_resident(struct json_writer *writer, const struct worker_picture *worker)
 {
     const struct worker_facts *facts = &worker->facts;
-    json_t *resident = json_pack("{sI sI sI}", "rss_bytes", (json_int_t)facts->rss_bytes,
-                                 "private_bytes", (json_int_t)facts->private_bytes,
-                                 "bytes_per_second", (json_int_t)worker->rss_bytes_per_second);
-    json_t *heap = json_pack("{sI sI sI so}", "live_bytes", (json_int_t)worker->heap_bytes,
-                             "bytes_per_second", (json_int_t)worker->heap_bytes_per_second,
-                             "failed_allocations", (json_int_t)facts->failed_allocations,
-                             "allocators", allocators_to_json(facts->allocators));
 
-    json_open_object(writer->out,
-                     json_pack("{si si so so sI so so so so}", "pid", facts->pid, "ppid",
-                               facts->ppid, "command", json_text_or_null(facts->command), "exit",
-                               exit_to_json(facts->exit), "growth_bytes",
-                               (json_int_t)worker->growth_bytes, "resident", resident, "heap", heap,
-                               "gpu", gpu_to_json(worker), "pools", json_of_pools(writer, worker)));
-    fputs(", \"sites\": [", writer->out);
-    write_sites(writer, worker);
-    fputs("]}", writer->out);
+    json_begin(writer, "resident", '{');
+    json_put_fields(writer, RESIDENT_FIELDS, worker);
+    json_put_integer(writer, "shared_bytes",
+                     MAX((int64_t)(facts->rss_bytes - facts->private_bytes), 0));
+    json_end(writer, '}');
 }
 
-/* `pid` is 0 for spots that belong to no one worker. */
-static void write_blind_spots(FILE *out, const blind_spot_list *spots, pid_t pid, size_t *written)
+static void put_heap(struct json_writer *writer, const struct worker_picture *worker)
+{
+    AUTO_FREE char *names = must_strdup(worker->facts.allocators);
+
+    json_begin(writer, "heap", '{');
+    json_put_fields(writer, HEAP_FIELDS, worker);
+    json_begin(writer, "allocators", '[');
+    for (char *rest = names, *name; (name = strsep(&rest, " "));) {
+        if (*name)
+            json_put_text(writer, NULL, name);
+    }
+    json_end(writer, ']');
+    json_end(writer, '}');
+}
+
+static void put_split(struct json_writer *writer, const struct split *split)
+{
+    json_begin(writer, "split", '{');
+    json_put_fields(writer, SPLIT_FIELDS, split);
+    for (enum growth_part part = 0; part < GROWTH_PARTS; part++)
+        json_put_integer(writer, growth_part_name(part), split->parts[part]);
+    json_end(writer, '}');
+}
+
+static void put_worker(struct json_writer *writer, const struct worker_picture *worker)
+{
+    const struct worker_facts *facts = &worker->facts;
+
+    json_begin(json_line(writer), NULL, '{');
+    json_put_fields(writer, WORKER_FIELDS, worker);
+    put_exit(writer, facts->exit);
+    put_resident(writer, worker);
+    put_heap(writer, worker);
+    put_split(writer, &worker->split);
+    json_put_object(writer, "gpu", GPU_FIELDS, facts->driver_bytes != 0 ? worker : NULL);
+    json_put_object(writer, "jvm", JVM_FIELDS, facts->jvm.known ? &facts->jvm : NULL);
+    json_put_pools(writer, worker);
+    json_begin(writer, "sites", '[');
+    vec_for_each (site, &worker->sites) {
+        if (site->place.domain != DOMAIN_POOL_MISS) /* those go with their pool */
+            put_site(writer, site, facts->tracing.window_time);
+    }
+    json_end(writer, ']');
+    json_end(writer, '}');
+}
+
+/* `pid` is 0 for spots that belong to no one worker. `index` tells apart a PID's bearers. */
+static void put_spots_of(struct json_writer *writer, const blind_spot_list *spots, pid_t pid,
+                         size_t index)
 {
     vec_for_each (spot, spots) {
         AUTO_FREE char *summary = blind_spot_summary(spot);
 
-        fputs(json_separator((*written)++), out);
-        json_open_object(out,
-                         json_pack("{ss so sI so}", "kind", blind_kind_name(spot->kind), "pid",
-                                   json_integer_or_null(pid, pid != 0), "count",
-                                   (json_int_t)spot->count, "summary", json_text_or_null(summary)));
-        fputc('}', out);
+        json_begin(json_line(writer), NULL, '{');
+        json_put_text(writer, "kind", blind_kind_name(spot->kind));
+        json_put_integer_if(writer, "pid", pid, pid != 0);
+        json_put_integer_if(writer, "worker", (int64_t)index, pid != 0);
+        json_put_integer(writer, "count", (int64_t)spot->count);
+        json_put_text(writer, "detail", spot->detail);
+        json_put_text(writer, "summary", summary);
+        json_end(writer, '}');
     }
 }
 
-static json_t *header_to_json(const struct snapshot *snapshot)
+static void put_blind_spots(struct json_writer *writer, const struct snapshot *snapshot)
 {
-    time_t start = (time_t)snapshot->started_at;
-    char started_at[32];
-    struct tm parts;
-    json_t *domains = json_array();
+    json_begin(json_line(writer), "blind_spots", '[');
+    put_spots_of(writer, &snapshot->blind_spots, 0, 0);
+    for (size_t i = 0; i < snapshot->workers.count; i++) {
+        const struct worker_facts *facts = &snapshot->workers.items[i]->facts;
 
+        put_spots_of(writer, &facts->blind_spots, facts->pid, i);
+    }
+    json_end(writer, ']');
+}
+
+static void put_finding(struct json_writer *writer, const struct finding *finding)
+{
+    json_begin(json_line(writer), NULL, '{');
+    json_put_fields(writer, FINDING_FIELDS, finding);
+    json_put_place(writer, finding->has_place ? &finding->place : NULL);
+    json_end(writer, '}');
+}
+
+static void put_event(struct json_writer *writer, const struct event *event)
+{
+    bool has_state = event->kind == EVENT_TRACING_CHANGED;
+
+    json_begin(json_line(writer), NULL, '{');
+    json_put_fields(writer, EVENT_FIELDS, event);
+    json_put_place(writer, &event->place);
+    /* A size that has wrapped round below zero is a common reason for a failure. */
+    json_put_integer(writer, "bytes", (int64_t)MIN(event->bytes, INT64_MAX));
+    json_put_integer_if(writer, "status", event->status, event->status != 0 && !has_state);
+    if (has_state)
+        json_put_text(writer, "state", tracing_state_name(event->status));
+    json_end(writer, '}');
+}
+
+static void put_coverage(struct json_writer *writer)
+{
+    json_begin(json_line(writer), "coverage", '{');
+    json_begin(writer, "domains", '[');
     for (enum domain domain = DOMAIN_HEAP; domain <= DOMAIN_POOL; domain++) {
         if (!domain_detail(domain))
-            json_array_append_new(domains, json_string(domain_name(domain)));
+            json_put_text(writer, NULL, domain_name(domain));
     }
-    strftime(started_at, sizeof(started_at), "%FT%TZ", gmtime_r(&start, &parts));
-    return json_pack("{ss ss ss sf sb ss s{so sb} s[]}", "schema", "memwatch/1", "version",
-                     MEMWATCH_VERSION, "started_at", started_at, "duration_seconds",
-                     snapshot->duration, "final", snapshot->is_final, "mode", "exact", "coverage",
-                     "domains", domains, "findings", false, "findings");
+    json_end(writer, ']');
+    json_put_flag(writer, "findings", true);
+    json_end(writer, '}');
+}
+
+static void put_header(struct json_writer *writer, const struct snapshot *snapshot)
+{
+    json_put_text(writer, "schema", REPORT_SCHEMA);
+    json_put_text(writer, "version", MEMWATCH_VERSION);
+    json_put_fields(writer, REPORT_FIELDS, snapshot);
+    put_coverage(writer);
+    json_begin(json_line(writer), "hosts", '[');
+    vec_for_each (host, &snapshot->hosts)
+        json_put_object(json_line(writer), NULL, HOST_FIELDS, host);
+    json_end(writer, ']');
 }
 
 void json_write_report(const struct snapshot *snapshot, FILE *out)
 {
-    struct json_writer writer = {.out = out};
-    size_t spots_written = 0;
+    struct json_writer *writer = &(struct json_writer){.out = out};
 
-    json_open_object(out, header_to_json(snapshot));
-    fputs(",\n\"blind_spots\": [", out);
-    write_blind_spots(out, &snapshot->blind_spots, 0, &spots_written);
+    json_begin(writer, NULL, '{');
+    put_header(writer, snapshot);
+    json_begin(json_line(writer), "findings", '[');
+    vec_for_each (finding, &snapshot->findings)
+        put_finding(writer, finding);
+    json_end(writer, ']');
+    put_blind_spots(writer, snapshot);
+    json_begin(json_line(writer), "roles", '[');
+    vec_for_each (role, &snapshot->roles)
+        json_put_object(json_line(writer), NULL, ROLE_FIELDS, role);
+    json_end(writer, ']');
+    json_begin(json_line(writer), "workers", '[');
     vec_for_each (worker, &snapshot->workers)
-        write_blind_spots(out, &(*worker)->facts.blind_spots, (*worker)->facts.pid, &spots_written);
-
-    fputs("],\n\"workers\": [", out);
-    for (size_t i = 0; i < snapshot->workers.count; i++) {
-        fputs(json_separator(i), out);
-        write_worker(&writer, snapshot->workers.items[i]);
-    }
-    fputs("],\n\"events\": [", out);
-    for (size_t i = 0; i < snapshot->events.count; i++) {
-        fputs(json_separator(i), out);
-        json_open_object(out, json_of_event(&writer, &snapshot->events.items[i]));
-        fputc('}', out);
-    }
-    fputs("],\n\"stacks\": [", out);
-    json_write_stacks(&writer);
-    fputs("]}\n", out);
+        put_worker(writer, *worker);
+    json_end(writer, ']');
+    json_begin(json_line(writer), "events", '[');
+    vec_for_each (event, &snapshot->events)
+        put_event(writer, event);
+    json_end(writer, ']');
+    json_put_stacks(writer);
+    json_end(writer, '}');
+    fputc('\n', out);
 }

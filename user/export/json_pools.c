@@ -1,109 +1,68 @@
-/* The report's pools and events. */
+/* The report's pools. */
 #include "user/export/json_writer.h"
 
-static json_t *json_of_class(const char *limit_name, json_t *limit, struct amount amount)
+static void put_class(struct json_writer *writer, const char *limit_name, double limit,
+                      const struct amount *amount)
 {
-    return json_pack("{so sI sI}", limit_name, limit, "count", (json_int_t)amount.count, "bytes",
-                     (json_int_t)amount.bytes);
+    if (amount->count <= 0)
+        return;
+    json_begin(writer, NULL, '{');
+    json_put_integer_if(writer, limit_name, isinf(limit) ? 0 : (int64_t)limit, !isinf(limit));
+    json_put_fields(writer, AMOUNT_FIELDS, amount);
+    json_end(writer, '}');
 }
 
-static json_t *json_of_sizes(const struct pool_reading *pool)
+static void put_idle_buffers(struct json_writer *writer, const struct pool_reading *pool)
 {
-    json_t *classes = json_array();
+    json_begin(writer, "idle_by_size", '[');
+    for (size_t i = 0; i < POOL_SIZE_CLASSES; i++)
+        put_class(writer, "up_to_bytes", (double)pool_size_class_limit(i), &pool->idle_by_size[i]);
+    json_end(writer, ']');
 
-    for (size_t i = 0; i < POOL_SIZE_CLASSES; i++) {
-        if (pool->idle_by_size[i].count > 0)
-            json_array_append_new(classes, json_of_class("up_to_bytes",
-                                                         json_integer(pool_size_class_limit(i)),
-                                                         pool->idle_by_size[i]));
+    json_begin(writer, "idle_by_age", '[');
+    for (size_t i = 0; i < POOL_AGE_CLASSES; i++)
+        put_class(writer, "up_to_seconds", pool_age_class_limit(i), &pool->idle_by_age[i]);
+    json_end(writer, ']');
+
+    json_begin(writer, "caps", '[');
+    for (size_t i = 0; i < POOL_CAPS && pool_cap_buffers(i) < pool->idle_buffers.count; i++) {
+        json_begin(writer, NULL, '{');
+        json_put_integer(writer, "keep_buffers", pool_cap_buffers(i));
+        json_put_integer(writer, "frees_bytes", pool->freed_by_cap[i]);
+        json_end(writer, '}');
     }
-    return classes;
+    json_end(writer, ']');
 }
 
-static json_t *json_of_ages(const struct pool_reading *pool)
+static void put_misses(struct json_writer *writer, const struct worker_picture *worker,
+                       const struct pool_reading *pool)
 {
-    json_t *classes = json_array();
-
-    for (size_t i = 0; i < POOL_AGE_CLASSES; i++) {
-        double limit = pool_age_class_limit(i);
-
-        if (pool->idle_by_age[i].count > 0)
-            json_array_append_new(
-                classes, json_of_class("up_to_seconds",
-                                       isinf(limit) ? json_null() : json_integer((json_int_t)limit),
-                                       pool->idle_by_age[i]));
-    }
-    return classes;
-}
-
-static json_t *json_of_caps(const struct pool_reading *pool)
-{
-    json_t *caps = json_array();
-
-    for (size_t cap = 0; cap < POOL_CAPS && pool_cap_buffers(cap) < pool->idle_buffers.count; cap++)
-        json_array_append_new(caps, json_pack("{sI sI}", "keep_buffers",
-                                              (json_int_t)pool_cap_buffers(cap), "frees_bytes",
-                                              (json_int_t)pool->freed_by_cap[cap]));
-    return caps;
-}
-
-static json_t *json_of_misses(struct json_writer *writer, const struct worker_picture *worker,
-                              const struct pool_reading *pool)
-{
-    json_t *misses = json_array();
-
+    json_begin(writer, "miss_sites", '[');
     vec_for_each (site, &worker->sites) {
-        if (site->place.domain != DOMAIN_POOL_MISS || site->place.pool != pool->name ||
-            site->place.device != pool->device)
-            continue;
-        json_array_append_new(misses, json_pack("{sI sI sI sI}", "stack",
-                                                (json_int_t)json_stack_id(writer, site->stack),
-                                                "held_bytes", (json_int_t)site->live_bytes, "count",
-                                                (json_int_t)site->live_count, "bytes_per_second",
-                                                (json_int_t)site->bytes_per_second));
+        if (site->place.domain == DOMAIN_POOL_MISS && site->place.pool == pool->name &&
+            site->place.device == pool->device)
+            json_put_object(json_line(writer), NULL, MISS_SITE_FIELDS, site);
     }
-    return misses;
+    json_end(writer, ']');
 }
 
-json_t *json_of_pools(struct json_writer *writer, const struct worker_picture *worker)
+void json_put_pools(struct json_writer *writer, const struct worker_picture *worker)
 {
-    json_t *pools = json_array();
+    static const struct pool_trend NO_TREND;
 
-    vec_for_each (pool, &worker->pools) {
-        json_t *object = json_pack(
-            "{so ss sI sI sI sb sI sI sI sI}", "name", json_text_or_null(pool->name), "device",
-            device_name(pool->device).text, "in_use_bytes", (json_int_t)pool->in_use.bytes,
-            "held_bytes", (json_int_t)pool->held_bytes, "in_use_count",
-            (json_int_t)pool->in_use.count, "since_attach", pool->is_since_attach, "requests",
-            (json_int_t)pool->requests, "misses", (json_int_t)pool->misses, "idle_buffers",
-            (json_int_t)pool->idle_buffers.count, "idle_buffer_bytes",
-            (json_int_t)pool->idle_buffers.bytes);
+    json_begin(writer, "pools", '[');
+    for (size_t i = 0; i < worker->pools.count; i++) {
+        const struct pool_reading *pool = &worker->pools.items[i];
 
-        json_object_set_new(object, "estimated_bytes", json_integer(pool->estimated_bytes));
-        json_object_set_new(object, "doubtful_requests",
-                            json_integer((json_int_t)pool->doubtful_requests));
-        json_object_set_new(object, "idle_by_size", json_of_sizes(pool));
-        json_object_set_new(object, "idle_by_age", json_of_ages(pool));
-        json_object_set_new(object, "caps", json_of_caps(pool));
-        json_object_set_new(object, "miss_sites", json_of_misses(writer, worker, pool));
-        json_array_append_new(pools, object);
+        json_begin(json_line(writer), NULL, '{');
+        json_put_text(writer, "name", pool->name);
+        json_put_text(writer, "device", device_name(pool->device).text);
+        json_put_fields(writer, POOL_FIELDS, pool);
+        json_put_fields(writer, POOL_TREND_FIELDS,
+                        i < worker->pool_trends.count ? &worker->pool_trends.items[i] : &NO_TREND);
+        put_idle_buffers(writer, pool);
+        put_misses(writer, worker, pool);
+        json_end(writer, '}');
     }
-    return pools;
-}
-
-json_t *json_of_event(struct json_writer *writer, const struct event *event)
-{
-    static const char *const KINDS[] = {[EVENT_ALLOCATION_FAILED] = "allocation-failed",
-                                        [EVENT_POOL_FLUSH] = "pool-flush",
-                                        [EVENT_TRACING_CHANGED] = "tracing-changed"};
-    size_t stack = event->stack ? json_stack_id(writer, event->stack) : 0;
-
-    /* A size that has wrapped round below zero is a common reason for a failure. */
-    return json_pack(
-        "{sf ss si ss so ss sI sI so so}", "time", event->time, "kind", KINDS[event->kind], "pid",
-        event->pid, "domain", domain_name(event->place.domain), "pool",
-        json_text_or_null(event->place.pool), "device", device_name(event->place.device).text,
-        "bytes", (json_int_t)(event->bytes > INT64_MAX ? INT64_MAX : event->bytes), "count",
-        (json_int_t)event->count, "status", json_integer_or_null(event->status, event->status != 0),
-        "stack", json_integer_or_null((json_int_t)stack, stack != 0));
+    json_end(writer, ']');
 }

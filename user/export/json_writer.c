@@ -1,121 +1,229 @@
 #include "user/export/json_writer.h"
 
-#include "user/base/hash.h"
 #include "user/base/text.h"
 
 #include <inttypes.h>
+#include <jansson.h>
+#include <time.h>
 
-/* ASCII only, so that even `cat` shows a target's names harmlessly. */
-enum { ENCODING = JSON_ENSURE_ASCII | JSON_ENCODE_ANY | JSON_REAL_PRECISION(9) };
-
-struct numbered_stack {
-    uint64_t key;
-    size_t id;
-    const struct stack *stack;
-    UT_hash_handle hh;
-};
-
-struct encoded_frame {
-    const struct frame *frame;
-    char *text;
-    UT_hash_handle hh;
-};
-
-json_t *json_text_or_null(const char *text)
+static FILE *start_value(struct json_writer *writer, const char *name)
 {
-    AUTO_FREE char *valid = text ? text_to_utf8(text) : NULL;
-
-    return valid ? json_string(valid) : json_null();
-}
-
-json_t *json_integer_or_null(json_int_t value, bool is_known)
-{
-    return is_known ? json_integer(value) : json_null();
-}
-
-void json_open_object(FILE *out, json_t *members)
-{
-    fputc('{', out);
-    json_dumpf(members, out, ENCODING | JSON_EMBED);
-    json_decref(members);
-}
-
-const char *json_separator(size_t index)
-{
-    return index > 0 ? ",\n" : "\n";
-}
-
-size_t json_stack_id(struct json_writer *writer, const struct stack *stack)
-{
-    struct numbered_stack *numbered = hash_find(writer->stacks, stack->key);
-
-    if (!numbered) {
-        numbered = must_calloc(1, sizeof(*numbered));
-        *numbered =
-            (struct numbered_stack){stack->key, HASH_COUNT(writer->stacks) + 1, .stack = stack};
-        hash_add(writer->stacks, key, numbered);
+    if (writer->needs_comma)
+        fputc(',', writer->out);
+    if (writer->needs_comma || writer->needs_new_line)
+        fputc(writer->needs_new_line ? '\n' : ' ', writer->out);
+    if (name) {
+        fputc('"', writer->out);
+        fputs(name, writer->out);
+        fputs("\": ", writer->out);
     }
-    return numbered->id;
+    writer->needs_comma = true;
+    writer->needs_new_line = false;
+    return writer->out;
 }
 
-static json_t *frame_to_json(const struct frame *frame)
+struct json_writer *json_line(struct json_writer *writer)
 {
-    const char *file = frame->file ? path_basename(frame->file) : NULL;
-    AUTO_FREE char *directory =
-        file > frame->file ? must_format("%.*s", (int)(file - frame->file - 1), frame->file) : NULL;
-
-    return json_pack("{so so so so ss so so sb}", "function", json_text_or_null(frame->function),
-                     "file", json_text_or_null(file), "line",
-                     json_integer_or_null(frame->line, frame->line > 0), "module",
-                     json_text_or_null(frame->module), "language", language_name(frame->language),
-                     "directory", json_text_or_null(directory), "address",
-                     json_sprintf("0x%" PRIx64, frame->address), "inlined", frame->inlined);
+    writer->needs_new_line = true;
+    return writer;
 }
 
-static const char *encode_frame(struct encoded_frame **cache, const struct frame *frame)
+void json_begin(struct json_writer *writer, const char *name, char bracket)
 {
-    struct encoded_frame *encoded;
-
-    HASH_FIND_PTR(*cache, &frame, encoded);
-    if (!encoded) {
-        json_t *object = frame_to_json(frame);
-
-        encoded = must_calloc(1, sizeof(*encoded));
-        *encoded = (struct encoded_frame){frame, .text = json_dumps(object, ENCODING)};
-        HASH_ADD_PTR(*cache, frame, encoded);
-        json_decref(object);
-    }
-    return encoded->text;
+    fputc(bracket, start_value(writer, name));
+    writer->needs_comma = false;
 }
 
-static void encoded_frame_destroy(struct encoded_frame *encoded)
+void json_end(struct json_writer *writer, char bracket)
 {
-    free(encoded->text);
-    free(encoded);
+    fputc(bracket, writer->out);
+    writer->needs_comma = true;
 }
 
-static void write_stack(FILE *out, struct encoded_frame **cache, size_t id,
-                        const struct stack *stack)
+void json_put_null(struct json_writer *writer, const char *name)
 {
-    fprintf(out, "{\"id\": %zu, \"complete\": ", id);
-    if (stack->cut == CUT_NONE)
-        fputs("true, \"cut\": null", out);
+    fputs("null", start_value(writer, name));
+}
+
+void json_put_flag(struct json_writer *writer, const char *name, bool flag)
+{
+    fputs(flag ? "true" : "false", start_value(writer, name));
+}
+
+void json_put_integer(struct json_writer *writer, const char *name, int64_t value)
+{
+    fprintf(start_value(writer, name), "%" PRId64, value);
+}
+
+void json_put_integer_if(struct json_writer *writer, const char *name, int64_t value, bool known)
+{
+    if (known)
+        json_put_integer(writer, name, value);
     else
-        fprintf(out, "false, \"cut\": \"%s\"", stack_cut_name(stack->cut));
-    fputs(", \"frames\": [", out);
-    for (size_t i = 0; i < stack->depth; i++)
-        fprintf(out, "%s  %s", json_separator(i), encode_frame(cache, stack->frames[i]));
-    fputs("]}", out);
+        json_put_null(writer, name);
 }
 
-void json_write_stacks(struct json_writer *writer)
+/* Whole numbers only, since printf() takes its decimal point from the locale. */
+static void put_decimal(struct json_writer *writer, const char *name, double value)
 {
-    struct encoded_frame *cache = NULL;
+    static const double LARGEST = 1e12;
 
-    hash_for_each (numbered, writer->stacks) {
-        fputs(json_separator(numbered->id - 1), writer->out);
-        write_stack(writer->out, &cache, numbered->id, numbered->stack);
+    if (!isfinite(value)) {
+        json_put_null(writer, name);
+        return;
     }
-    hash_destroy(cache, encoded_frame_destroy);
-    hash_destroy(writer->stacks, free);
+    long thousandths = lround(fmin(fmax(value, 0), LARGEST) * 1000);
+    fprintf(start_value(writer, name), "%ld.%03ld", thousandths / 1000, thousandths % 1000);
+}
+
+void json_put_seconds(struct json_writer *writer, const char *name, double seconds)
+{
+    put_decimal(writer, name, seconds);
+}
+
+static bool needs_escapes(const char *text)
+{
+    for (; *text; text++) {
+        if (*text < ' ' || *text > '~' || *text == '"' || *text == '\\' || *text == '<')
+            return true;
+    }
+    return false;
+}
+
+/* ASCII only and without "<", so that the text is harmless in a terminal and in a web page. */
+static void put_escaped(FILE *out, const char *text)
+{
+    AUTO_FREE char *valid = text_to_utf8(text);
+    json_auto_t *string = json_string(valid);
+    AUTO_FREE char *encoded = must_exist(json_dumps(string, JSON_ENSURE_ASCII | JSON_ENCODE_ANY));
+
+    for (const char *next = encoded; *next; next++) {
+        if (*next == '\x7f' || (*next == '<' && (next[1] == '/' || next[1] == '!')))
+            fprintf(out, "\\u%04X", *next);
+        else
+            fputc(*next, out);
+    }
+}
+
+void json_put_text(struct json_writer *writer, const char *name, const char *text)
+{
+    if (!text)
+        json_put_null(writer, name);
+    else if (needs_escapes(text))
+        put_escaped(start_value(writer, name), text);
+    else
+        fprintf(start_value(writer, name), "\"%s\"", text);
+}
+
+static void put_date(struct json_writer *writer, const char *name, double seconds)
+{
+    time_t moment = (time_t)seconds;
+    struct tm parts;
+    char text[32];
+
+    strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&moment, &parts));
+    json_put_text(writer, name, text);
+}
+
+static void put_curve(struct json_writer *writer, const char *name, const curve *points)
+{
+    json_begin(writer, name, '[');
+    vec_for_each (point, points) {
+        json_begin(writer, NULL, '[');
+        json_put_seconds(writer, NULL, point->time);
+        json_put_integer(writer, NULL, point->bytes);
+        json_end(writer, ']');
+    }
+    json_end(writer, ']');
+}
+
+static void put_texts(struct json_writer *writer, const char *name, const void *list)
+{
+    json_begin(writer, name, '[');
+    vec_for_each (text, (const text_list *)list)
+        json_put_text(writer, NULL, *text);
+    json_end(writer, ']');
+}
+
+static void put_pids(struct json_writer *writer, const char *name, const void *list)
+{
+    json_begin(writer, name, '[');
+    vec_for_each (pid, (const finding_pid_list *)list)
+        json_put_integer(writer, NULL, *pid);
+    json_end(writer, ']');
+}
+
+static void put_stack_id(struct json_writer *writer, const char *name, const struct stack *stack)
+{
+    json_put_integer_if(writer, name, stack ? (int64_t)json_stack_id(writer, stack) : 0, stack);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): only as deep as the tables are nested */
+static void put_field(struct json_writer *writer, const struct field *field, const void *value)
+{
+    const char *name = field->name;
+    const double *real = value;
+    const struct memory_limit *limit = value;
+
+    switch (field->type) {
+    case FIELD_SIZE:
+    case FIELD_AMOUNT:
+        return json_put_integer(writer, name, *(const int64_t *)value);
+    case FIELD_NUMBER:
+        return json_put_integer(writer, name, *(const uint32_t *)value);
+    case FIELD_FLAG:
+        return json_put_flag(writer, name, *(const bool *)value);
+    case FIELD_SECONDS:
+    case FIELD_SECONDS_IF_EVER:
+        return json_put_seconds(writer, name, *real);
+    case FIELD_SECONDS_IF_ANY:
+        return json_put_seconds(writer, name, *real > 0 ? fmax(*real, 0.001) : INFINITY);
+    case FIELD_DATE:
+        return put_date(writer, name, *real);
+    case FIELD_PERCENT:
+        return put_decimal(writer, name, *real * 100);
+    case FIELD_TEXT:
+        return json_put_text(writer, name, *(char *const *)value ?: "");
+    case FIELD_TEXTS:
+        return put_texts(writer, name, value);
+    case FIELD_PIDS:
+        return put_pids(writer, name, value);
+    case FIELD_NAME:
+        return json_put_text(writer, name, field->vocabulary->name_of(*(const unsigned *)value));
+    case FIELD_CURVE:
+        return put_curve(writer, name, value);
+    case FIELD_LIMIT:
+        return json_put_object(writer, name, LIMIT_FIELDS, limit->kind ? limit : NULL);
+    case FIELD_STACK:
+        return put_stack_id(writer, name, *(struct stack *const *)value);
+    case FIELD_OBJECT:
+        return json_put_object(writer, name, field->members, value);
+    }
+}
+
+void json_put_fields(struct json_writer *writer, const struct field *fields, const void *record)
+{
+    for (const struct field *field = fields; field->name; field++)
+        put_field(writer, field, (const char *)record + field->offset);
+}
+
+void json_put_object(struct json_writer *writer, const char *name, const struct field *fields,
+                     const void *record)
+{
+    if (!record) {
+        json_put_null(writer, name);
+        return;
+    }
+    json_begin(writer, name, '{');
+    json_put_fields(writer, fields, record);
+    json_end(writer, '}');
+}
+/* NOLINTEND(misc-no-recursion) */
+
+void json_put_place(struct json_writer *writer, const struct site_place *place)
+{
+    json_put_text(writer, "domain", place ? domain_name(place->domain) : NULL);
+    json_put_text(writer, "detail", place ? domain_detail(place->domain) : NULL);
+    json_put_text(writer, "pool", place ? place->pool : NULL);
+    json_put_text(writer, "device", place ? device_name(place->device).text : NULL);
 }

@@ -21,11 +21,14 @@ enum finding_kind {
 
 enum confidence { CONFIDENCE_LOW, CONFIDENCE_MEDIUM, CONFIDENCE_HIGH, CONFIDENCES };
 
+typedef VEC(pid_t) finding_pid_list;
+typedef VEC(char *) text_list;
+
 /* Its texts hold names from the target, and must be made safe for wherever they go. */
 struct finding {
     enum finding_kind kind;
-    VEC(pid_t) pids; /* the living first, the fastest-growing first of all */
-    uint32_t role;   /* an id among the snapshot's roles */
+    finding_pid_list pids; /* the living first, the fastest-growing first of all */
+    uint32_t role;         /* an id among the snapshot's roles */
     bool has_place;
     struct site_place place;
     struct stack *stack; /* may be NULL */
@@ -39,9 +42,10 @@ struct finding {
     struct memory_limit limit;
     enum confidence confidence;
     char *summary; /* one sentence */
-    VEC(char *) evidence;
+    text_list evidence;
     char *next_step;
     curve history; /* of what grows, in the first of its workers */
+    uint32_t host; /* an index among the snapshot's hosts */
 };
 
 typedef VEC(struct finding) finding_list;

@@ -40,5 +40,9 @@ void snapshot_destroy(struct snapshot *snapshot)
     findings_free(&snapshot->findings);
     blind_spots_free(&snapshot->blind_spots);
     events_free(&snapshot->events);
+    hosts_free(&snapshot->hosts);
+    vec_for_each (name, &snapshot->pool_names)
+        free(*name);
+    vec_free(&snapshot->pool_names);
     free(snapshot);
 }

@@ -6,6 +6,7 @@
 
 #include "user/base/observation.h"
 #include "user/model/finding.h"
+#include "user/model/host.h"
 #include "user/model/shape.h"
 #include "user/model/split.h"
 
@@ -48,6 +49,7 @@ struct worker_picture {
     pool_reading_list pools;            /* the largest first */
     VEC(struct pool_trend) pool_trends; /* one for each of those */
     VEC(struct site) sites;             /* fastest-growing first, then largest */
+    uint32_t host;                      /* an index among the snapshot's hosts */
     atomic_int references;
 };
 
@@ -84,6 +86,9 @@ struct snapshot {
     VEC(struct worker_picture *) workers; /* by growth; those long gone come last */
     blind_spot_list blind_spots;          /* beside those of each worker */
     event_list events;                    /* oldest first */
+
+    host_list hosts;      /* several if reports were merged; the model leaves it empty */
+    text_list pool_names; /* of a snapshot that was read from a file, which owns them */
 };
 
 struct worker_picture *worker_picture_retain(struct worker_picture *picture);
