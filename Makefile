@@ -80,6 +80,9 @@ clean:
 help:
 	@printf '%-26s%s\n' \
 		'make' 'build $(BUILD)/memwatch' \
+		'sudo make install' 'install under PREFIX (/usr/local); `uninstall` removes it' \
+		'make static' 'build $(STATIC), one file to copy anywhere' \
+		'make deb' 'build $(DEB)' \
 		'sudo make demo' 'install what is missing, build, and watch a leaky worker pool' \
 		'sudo make test' 'install what is missing, build, and run the tests' \
 		'make test-unit' 'only the unit tests, which need no root' \
@@ -88,9 +91,12 @@ help:
 		'sudo make test-sanitized' 'the end-to-end tests, on an ASan and UBSan build' \
 		'sudo make test-real' 'check the pools of real frameworks; installs 3 GB' \
 		'sudo make test-gpu' 'check CUDA C and PyTorch on a real GPU' \
+		'sudo make test-ship' 'try the packages and a fresh clone in a bare Debian root' \
+		'sudo make stress' 'measure the figures in docs/stress.md' \
+		'make fuzz' 'fuzz each parser for FUZZ_SECONDS (30)' \
 		'sudo make bench' 'measure the figures in docs/performance.md' \
 		'sudo make lint' 'check format and style; `make format` mends the format' \
 		'make clean' 'remove $(BUILD)/'
 
--include tests/tests.mk $(wildcard tools/*.mk)
+-include packaging/packaging.mk tests/tests.mk $(wildcard tools/*.mk)
 -include $(BPF_OBJECTS:.o=.d) $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)

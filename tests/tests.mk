@@ -10,7 +10,7 @@ SIDE_BY_SIDE = -n $(shell expr $(JOBS) + 1) --maxprocesses 8 --dist loadgroup
 .PHONY: bench test test-unit test-sanitized test-programs unit-programs
 
 test:
-	$(Q)tools/install-packages build test vm
+	$(Q)tools/install-packages build test vm package
 	$(Q)$(MAKE) -j$(JOBS) all test-programs unit-programs vm-images
 	$(Q)$(PYTEST) $(SIDE_BY_SIDE) tests $(PYTEST_FLAGS)
 

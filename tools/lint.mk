@@ -3,17 +3,18 @@
 RUFF_VERSION := 0.17.8
 RUFF         := $(BUILD)/ruff-$(RUFF_VERSION)/bin/ruff
 
-TEST_C_SOURCES := $(wildcard tests/*/*.c)
+TEST_C_SOURCES := $(wildcard tests/*/*.c packaging/*.c)
 FORMATTED := $(wildcard bpf/*.[ch] bpf/abi/*.h user/*/*.[ch] tui/*.[ch] tests/*/*.[ch] tests/*/*.cc \
-	vmlinux/*/*.h)
+	vmlinux/*/*.h packaging/*.c)
 SCRIPTS   := $(shell grep -lsE "^\#!.*sh$$" .ci/run tools/* tests/*/* packaging/*)
 TIDY      := $(addprefix tidy/,$(BPF_SOURCES) $(HOST_SOURCES) $(TEST_C_SOURCES) $(wildcard tests/*/*.cc))
 
-.PHONY: lint lint-format lint-python lint-shell format $(TIDY)
+.PHONY: lint lint-format lint-python lint-shell lint-layers format $(TIDY)
 
 lint:
 	$(Q)tools/install-packages build test lint
-	$(Q)$(MAKE) -j$(JOBS) --output-sync --keep-going lint-format lint-python lint-shell $(TIDY)
+	$(Q)$(MAKE) -j$(JOBS) --output-sync --keep-going lint-format lint-python lint-shell \
+		lint-layers $(TIDY)
 	@echo 'lint: clean'
 
 lint-format:
@@ -24,6 +25,10 @@ lint-python: $(RUFF)
 
 lint-shell:
 	$(Q)shellcheck $(SCRIPTS)
+	$(Q)grep -v '^@' packaging/memwatch.bash.in | shellcheck --shell=bash -
+
+lint-layers:
+	$(Q)tools/check-layers $(wildcard bpf/*.[ch] bpf/abi/*.h user/*/*.[ch] tui/*.[ch])
 
 format: $(RUFF)
 	$(Q)clang-format -i $(FORMATTED)

@@ -13,13 +13,14 @@
 enum { SIGNALLED_STATUS_BASE = 128 };
 
 __attribute__((noreturn)) static void become_command(int channel, char **program,
-                                                     const struct signals *signals)
+                                                     const struct signals *signals,
+                                                     const struct invoker *invoker)
 {
     char go;
 
     if (read(channel, &go, 1) == 1) {
         signals_restore(signals);
-        if (invoker_become())
+        if (invoker_become(invoker))
             execvp(program[0], program);
         int cause = errno;
         send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
@@ -36,10 +37,11 @@ bool child_prepare(struct child *child, char **program, const struct signals *si
 
     AUTO_CLOSE int ours = ends[0];
     AUTO_CLOSE int theirs = ends[1];
+    CLEANUP(invoker_free) struct invoker invoker = invoker_look_up();
     pid_t pid = fork();
     if (pid == 0) {
         close(ours);
-        become_command(theirs, program, signals);
+        become_command(theirs, program, signals, &invoker);
     }
     int exit_fd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
     if (exit_fd < 0)

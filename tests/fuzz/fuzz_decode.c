@@ -1,0 +1,26 @@
+/* Machine code. Whatever it is, each probe must lie inside the function. */
+#include "tests/fuzz/fuzz.h"
+#include "user/elf/decode.h"
+
+enum { ADDRESS = 0x1000 };
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (size < 2)
+        return 0;
+    const struct code function = {ADDRESS, data + 1, size - 1};
+    const struct probe_needs needs = {.arguments = data[0] & 0x7e, .frame = data[0] & 1};
+    struct function_exits exits = {0};
+    uint64_t slot;
+
+    fuzz_require(decode_cheapest_entry(&function, needs) - ADDRESS < function.size);
+    decode_stub(&function, &slot);
+    decode_exits(&function, &exits);
+    vec_for_each (address, &exits.returns)
+        fuzz_require(*address - ADDRESS < function.size);
+    vec_for_each (jump, &exits.jumps)
+        fuzz_require(jump->from - ADDRESS < function.size);
+    vec_free(&exits.returns);
+    vec_free(&exits.jumps);
+    return 0;
+}
