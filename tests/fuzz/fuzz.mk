@@ -8,7 +8,7 @@ FUZZ_OBJECTS := $(HOST_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_TARGETS := $(FUZZ_NAMES:%=$(FUZZ)/tests/fuzz/fuzz_%.o)
 
 FUZZ_SEEDS_elf := $(addprefix $(WORKLOADS)/,libcodec.so libinterposer.so \
-	pools/tvm-stripped/libtvm_runtime.so)
+	pools/tvm-stripped/libtvm_runtime.so) $(FUZZ)/no-eh-frame.so
 FUZZ_SEEDS_proc := /proc/self/maps /proc/self/stat /proc/self/status /proc/self/smaps_rollup
 $(FUZZ)/fuzz_proc: FUZZ_LINK_FLAGS = -Wl,--wrap=open,--wrap=fopen
 
@@ -20,6 +20,10 @@ fuzz:
 	$(Q)$(MAKE) -j$(JOBS) --output-sync --keep-going $(FUZZ_NAMES:%=fuzz/%)
 
 fuzz/elf: $(FUZZ_SEEDS_elf)
+
+$(FUZZ)/no-eh-frame.so: $(WORKLOADS)/libcodec.so
+	$(call say,COPY)
+	$(Q)objcopy --rename-section .eh_frame=.other --rename-section .eh_frame_hdr=.more $< $@
 
 # An allocation that a damaged size asks for may fail, as it would outside the fuzzer.
 $(FUZZ_NAMES:%=fuzz/%): fuzz/%: $(FUZZ)/fuzz_%

@@ -6,7 +6,21 @@
 #include "user/symbolize/native.h"
 #include "user/trace/probe_plan.h"
 
-enum { MOST_NAMED = 20 };
+#include <sys/param.h>
+
+enum { MOST_NAMED = 20, WINDOW = 64 };
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+/* Changes bytes in place, since moving them would spoil every offset and end the parse at once. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    if (size < WINDOW || seed % 100 == 0)
+        return LLVMFuzzerMutate(data, size, most);
+    LLVMFuzzerMutate(data + MIN(seed / 100 % size, size - WINDOW), WINDOW, WINDOW);
+    return size;
+}
 
 struct naming {
     struct native_symbolizer *symbolizer;

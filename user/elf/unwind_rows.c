@@ -39,7 +39,8 @@ bool unwind_rows_build(Elf *elf, const atomic_bool *cancelled, unwind_row_list *
 {
     address_range_list functions = {0};
     bool is_whole = eh_frame_functions(elf, &functions, error);
-    Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
+    /* Without the section, libdw would read the whole file into memory, and leak some of it. */
+    Dwarf_CFI *cfi = functions.count > 0 ? dwarf_getcfi_elf(elf) : NULL;
     uint64_t covered = 0;
     size_t failures = 0;
 
