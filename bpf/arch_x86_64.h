@@ -38,6 +38,11 @@ static inline __u64 regs_mmap_flags(const struct pt_regs *regs)
     return regs->r10;
 }
 
+static inline __u64 thread_pointer(const struct task_struct *task)
+{
+    return task->thread.fsbase;
+}
+
 #define REGISTER_ARGUMENTS 6
 
 /* All of a function's arguments, at its entry. */

@@ -3,6 +3,7 @@
 
 #include "vmlinux.h"
 
+#include "bpf/abi/runtime.h"
 #include "bpf/abi/unwind.h"
 #include "bpf/abi/worker.h"
 
@@ -23,6 +24,15 @@ struct {
     __type(key, struct list_key);
     __type(value, struct code_region);
 } regions SEC(".maps") __weak;
+
+/* By layout id. */
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(map_flags, BPF_F_NO_PREALLOC);
+    __uint(max_entries, MAX_WORKERS);
+    __type(key, __u32);
+    __type(value, struct runtime_layout);
+} runtimes SEC(".maps") __weak;
 
 /* The number of rows of each module whose table is whole. */
 struct {

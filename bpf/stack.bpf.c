@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Walks a user stack by the .eh_frame rules that user space has published. */
+/* Walks a user stack by the .eh_frame rules that user space has published, and weaves in
+ * the frames of Python and the JVM. */
 #include "bpf/stack.h"
 
 #include "bpf/code_tables.h"
+#include "bpf/python_step.h"
 
 #include <bpf/bpf_core_read.h>
 
 #define RULE_CACHE_BITS 16
 #define MAX_PENDING_RETURNS 16
-#define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
+
+/* Some steps pass a frame of a runtime's own, and record nothing. */
+#define MAX_STEPS (3 * MAX_STACK_DEPTH)
+
+/* A native stack is cut this much sooner, rather than crowd out all Python frames. */
+#define ROOM_FOR_PYTHON 32
 
 /* Start-up code often has no rules. This close to the stack's origin, nothing can be above it. */
 #define STACK_ORIGIN_SLACK 64
@@ -34,12 +41,6 @@ struct {
 struct walk_context {
     struct stack_walk *walk;
 };
-
-static __u64 hash_add(__u64 hash, __u64 value)
-{
-    hash = (hash ^ value) * GOLDEN_RATIO_64;
-    return (hash ^ (hash >> 32)) * GOLDEN_RATIO_64;
-}
 
 /* Sets walk->frame and walk->rule from the tables. Global, so that it is verified only once. */
 __noinline int stack_search_rule(struct stack_walk *walk)
@@ -81,7 +82,7 @@ static __always_inline enum stack_ending find_rule(struct stack_walk *walk)
         if (cached->check == cache_check(key, walk))
             return ENDING_NOT_YET;
     }
-    walk->frame = FRAME_OUTSIDE_MODULES | pc;
+    walk->frame = FRAME_OUTSIDE_MODULES | (pc & ~FRAME_MANAGED);
     if (!trusted)
         return ENDING_UNKNOWN_CODE;
 
@@ -126,27 +127,138 @@ static __always_inline void see_past_trampoline(struct stack_walk *walk)
     cursor->pc--;
 }
 
-static long walk_one_frame(__u32 step, struct walk_context *context)
+static __always_inline void record_frame(struct site_message *site, __u64 frame)
 {
-    struct stack_walk *walk = context->walk;
+    site->frames[site->depth % MAX_STACK_DEPTH] = frame;
+    site->depth++;
+    site->key.stack_hash = hash_add(site->key.stack_hash, frame);
+}
+
+static __always_inline void record_managed_frame(struct stack_walk *walk)
+{
+    __u64 number = code_number(&walk->managed);
+
+    record_frame(&walk->site,
+                 FRAME_MANAGED | number << FRAME_POSITION_BITS | walk->managed.position);
+}
+
+/* Tells the Python walk of the native frame at `pc`, which the cursor has just left from `sp`. */
+__noinline int stack_alert_python(struct stack_walk *walk, __u64 pc, __u64 sp)
+{
+    if (!walk)
+        return 0;
+    struct managed_walk *managed = &walk->managed;
+    struct python_cursor *python = &managed->python;
     struct site_message *site = &walk->site;
 
+    if (site->ending == ENDING_NOT_YET && python->frames_found == 0 &&
+        site->depth >= MAX_STACK_DEPTH - ROOM_FOR_PYTHON)
+        site->ending = ENDING_TOO_DEEP;
+    /* A thread whose whole stack is outside the interpreter is spared the search. */
+    if (python->phase == PYTHON_UNSOUGHT &&
+        (span_holds(&managed->layout.python.text, pc) ||
+         (site->ending != ENDING_NOT_YET && site->ending != ENDING_COMPLETE)))
+        python_find_frames(managed);
+
+    __u64 caller_sp = walk->rule.cfa == CFA_SIGNAL_FRAME ? sp : walk->cursor.sp;
+    if (python->phase == PYTHON_WAITING && python_is_due(managed, pc, sp, caller_sp))
+        python->phase = PYTHON_DUE;
+    else if (python->phase == PYTHON_DONE && python->frames_found == 0 &&
+             python_is_in_loop(managed, pc))
+        managed->is_lost = true;
+    return 0;
+}
+
+static __always_inline void take_python_frame(struct stack_walk *walk)
+{
+    struct managed_walk *managed = &walk->managed;
+    int step = python_next_frame(managed);
+
+    if (step == STEP_FRAME) {
+        managed->python.frames_found++;
+        record_managed_frame(walk);
+    } else if (step == STEP_LOST) {
+        managed->python.phase = PYTHON_DONE;
+        managed->python.thread = 0;
+        managed->is_lost = true;
+    }
+}
+
+/* False if the JVM can make nothing of the frame either. */
+static __always_inline bool take_jvm_frame(struct stack_walk *walk)
+{
+    int step = hotspot_next_frame(&walk->managed, &walk->cursor, (int)walk->is_interrupted);
+
+    if (step == STEP_FRAME)
+        record_managed_frame(walk);
+    return step != STEP_LOST;
+}
+
+static __always_inline void take_machine_frame(struct stack_walk *walk)
+{
+    struct managed_walk *managed = &walk->managed;
+
     see_past_trampoline(walk);
-    enum stack_ending ending = find_rule(walk);
-    __u64 depth = site->depth;
+    __u64 pc = walk->cursor.pc;
+    __u64 sp = walk->cursor.sp;
 
-    if (depth >= MAX_STACK_DEPTH)
+    walk->frame = FRAME_OUTSIDE_MODULES | (pc & ~FRAME_MANAGED);
+    walk->site.ending = managed->hotspot.is_in_java ? ENDING_UNKNOWN_CODE : find_rule(walk);
+    if (walk->site.ending == ENDING_UNKNOWN_CODE && managed->layout.hotspot.code_heaps &&
+        take_jvm_frame(walk)) {
+        walk->site.ending = ENDING_NOT_YET;
+        walk->is_interrupted = false;
+        return;
+    }
+    record_frame(&walk->site, walk->frame);
+    if (walk->site.ending == ENDING_NOT_YET)
+        walk->site.ending = cursor_step(&walk->cursor, &walk->rule);
+    walk->is_interrupted = walk->rule.cfa == CFA_SIGNAL_FRAME;
+    if (managed->layout.python.interpreters)
+        stack_alert_python(walk, pc, sp);
+}
+
+/* Python frames that are left when the native stack ends, as when it is cut, come after it. */
+static long take_step(__u32 step, struct walk_context *context)
+{
+    struct stack_walk *walk = context->walk;
+    bool has_ended = walk->site.ending != ENDING_NOT_YET;
+    __u32 phase = walk->managed.python.phase;
+    bool is_python = phase == PYTHON_DUE || (has_ended && phase == PYTHON_WAITING);
+
+    if (has_ended && !is_python)
         return 1;
-    site->frames[depth] = walk->frame;
-    site->depth = depth + 1;
-    site->key.stack_hash = hash_add(site->key.stack_hash, walk->frame);
+    if (walk->site.depth >= MAX_STACK_DEPTH) {
+        walk->site.ending = ENDING_TOO_DEEP;
+        return 1;
+    }
+    if (is_python)
+        take_python_frame(walk);
+    else
+        take_machine_frame(walk);
+    return 0;
+}
 
-    if (ending == ENDING_NOT_YET)
-        ending = cursor_step(&walk->cursor, &walk->rule);
-    if (ending == ENDING_NOT_YET)
-        return 0;
-    site->ending = ending;
-    return 1;
+static __always_inline void choose_runtimes(struct stack_walk *walk,
+                                            const struct worker_state *worker)
+{
+    struct managed_walk *managed = &walk->managed;
+    __u32 id = walk->layout.id;
+    const struct runtime_layout *layout =
+        walk->layout.has_runtime ? bpf_map_lookup_elem(&runtimes, &id) : NULL;
+
+    managed->layout.python.interpreters = 0;
+    managed->layout.hotspot.code_heaps = 0;
+    if (layout)
+        managed->layout = *layout;
+    managed->pid = worker->pid;
+    managed->space = worker->space;
+    managed->is_lost = false;
+    managed->python.phase = PYTHON_UNSOUGHT;
+    managed->python.frames_found = 0;
+    managed->hotspot.is_loaded = false;
+    managed->hotspot.is_in_java = false;
+    managed->hotspot.scope = 0;
 }
 
 static void choose_layout(struct stack_walk *walk, const struct worker_state *worker)
@@ -173,14 +285,20 @@ __noinline int stack_capture(struct stack_walk *walk, const struct worker_state 
     struct site_message *site = &walk->site;
 
     choose_layout(walk, worker);
+    choose_runtimes(walk, worker);
+    walk->is_interrupted = true;
     walk->trampoline = trampoline_address();
     site->depth = 0;
-    site->ending = ENDING_TOO_DEEP;
+    site->ending = ENDING_NOT_YET;
     site->key.stack_hash = GOLDEN_RATIO_64;
-    bpf_loop(MAX_STACK_DEPTH, walk_one_frame, &context, 0);
+    bpf_loop(MAX_STEPS, take_step, &context, 0);
 
+    if (site->ending == ENDING_NOT_YET)
+        site->ending = ENDING_TOO_DEEP;
     if (site->ending == ENDING_NO_RULE && is_at_stack_origin(walk->cursor.sp))
         site->ending = ENDING_COMPLETE;
+    if (site->ending == ENDING_COMPLETE && walk->managed.is_lost)
+        site->ending = ENDING_RUNTIME_LOST;
     site->key.stack_hash = hash_add(site->key.stack_hash, site->ending);
     return 0;
 }

@@ -1,11 +1,11 @@
-/* Captures the current thread's user stack. */
+/* Captures the current thread's user stack, Python and JVM frames included. */
 #pragma once
 
 #include "vmlinux.h"
 
 #include "bpf/abi/ledger.h"
 #include "bpf/abi/worker.h"
-#include "bpf/unwind_step_x86_64.h"
+#include "bpf/managed.h"
 
 #include <bpf/bpf_helpers.h>
 
@@ -25,15 +25,12 @@ struct stack_walk {
         __u64 rule_bits;
     };
     __u64 trampoline;
+    __u64 is_interrupted; /* the cursor may be at any instruction, not only at a call */
+    struct managed_walk managed;
 };
 
 /* Walks from walk->cursor. Fills in the frames, depth, ending and stack hash of walk->site. */
 int stack_capture(struct stack_walk *walk, const struct worker_state *worker);
-
-static inline bool read_target_word(__u64 address, __u64 *word)
-{
-    return bpf_probe_read_user(word, sizeof(*word), (const void *)address) == 0;
-}
 
 /* What a pending uretprobe puts in place of a return address; 0 if the process never had one. */
 static inline __u64 trampoline_address(void)

@@ -67,7 +67,8 @@ struct code_region {
 struct layout_ref {
     __u32 id;
     __u32 region_count;
-    __u32 code_epoch; /* the worker's, when the picture was taken */
+    __u32 code_epoch;  /* the worker's, when the picture was taken */
+    __u32 has_runtime; /* Python or a JVM */
 };
 
 enum stack_ending {
@@ -78,6 +79,7 @@ enum stack_ending {
     ENDING_NO_RULE,
     ENDING_UNSUPPORTED_RULE,
     ENDING_UNREADABLE,
+    ENDING_RUNTIME_LOST,
     ENDING_NOT_RECORDED,
     ENDING_NOT_YET, /* the walk goes on; never stored */
 };

@@ -13,6 +13,7 @@ static const struct {
     [CUT_NO_RULE] = {"no-unwind-rule", "this function has no unwind information"},
     [CUT_UNSUPPORTED_RULE] = {"unsupported-rule", "this function's unwind rule is not supported"},
     [CUT_UNREADABLE] = {"unreadable", "the stack could not be read"},
+    [CUT_RUNTIME_LOST] = {"runtime-frames", "some of its Python or JVM frames could not be read"},
     [CUT_NOT_RECORDED] = {"not-recorded", "there was no room for another stack"},
 };
 
@@ -49,6 +50,12 @@ struct frame *frame_create(const struct frame *fields)
     return frame;
 }
 
+struct frame *frame_retain(struct frame *frame)
+{
+    atomic_fetch_add(&frame->references, 1);
+    return frame;
+}
+
 void frame_release(struct frame *frame)
 {
     if (atomic_fetch_sub(&frame->references, 1) == 1)
@@ -62,10 +69,8 @@ struct stack *stack_create(uint64_t key, enum stack_cut cut, const frame_list *f
     stack->key = key;
     stack->cut = cut;
     atomic_init(&stack->references, 1);
-    vec_for_each (frame, frames) {
-        atomic_fetch_add(&(*frame)->references, 1);
-        stack->frames[stack->depth++] = *frame;
-    }
+    vec_for_each (frame, frames)
+        stack->frames[stack->depth++] = frame_retain(*frame);
     return stack;
 }
 

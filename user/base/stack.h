@@ -33,6 +33,7 @@ enum stack_cut {
     CUT_NO_RULE,
     CUT_UNSUPPORTED_RULE,
     CUT_UNREADABLE,
+    CUT_RUNTIME_LOST,
     CUT_NOT_RECORDED,
 };
 
@@ -46,6 +47,7 @@ struct stack {
 
 /* Copies `fields`, strings included. */
 struct frame *frame_create(const struct frame *fields);
+struct frame *frame_retain(struct frame *frame);
 void frame_release(struct frame *frame);
 
 /* Takes its own reference to each frame. */

@@ -116,6 +116,21 @@ bool elf_segments_locate(const elf_segment_list *segments, uint64_t address, uin
     return false;
 }
 
+const void *elf_file_bytes_at(Elf *elf, uint64_t address, uint64_t size)
+{
+    GElf_Phdr header;
+
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
+        uint64_t into = address - header.p_vaddr;
+        if (header.p_type != PT_LOAD || into >= header.p_filesz || size > header.p_filesz - into)
+            continue;
+        const Elf_Data *data =
+            elf_getdata_rawchunk(elf, (int64_t)(header.p_offset + into), size, ELF_T_BYTE);
+        return data ? data->d_buf : NULL;
+    }
+    return NULL;
+}
+
 bool elf_segments_address(const elf_segment_list *segments, uint64_t file_offset, uint64_t size,
                           uint64_t *address)
 {

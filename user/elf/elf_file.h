@@ -41,6 +41,9 @@ struct build_id elf_file_build_id(Elf *elf);
 /* NULL if there is no such section, or it has no contents in this file. */
 Elf_Scn *elf_file_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
+/* The bytes that the file holds for an ELF address, valid while it is open; or NULL. */
+const void *elf_file_bytes_at(Elf *elf, uint64_t address, uint64_t size);
+
 /* Appends the executable segments. */
 void elf_file_code_segments(Elf *elf, elf_segment_list *segments);
 

@@ -1,4 +1,4 @@
-/* The functions that an ELF file defines, from .symtab and .dynsym. */
+/* The symbols that an ELF file defines, from .symtab and .dynsym. */
 #pragma once
 
 #include <gelf.h>
@@ -19,3 +19,4 @@ typedef void elf_symbol_visitor(const struct elf_symbol *symbol, void *context);
 
 /* A function that is in both tables is visited twice. `elf` may be NULL. */
 void elf_visit_functions(Elf *elf, elf_symbol_visitor *visit, void *context);
+void elf_visit_functions_and_data(Elf *elf, elf_symbol_visitor *visit, void *context);

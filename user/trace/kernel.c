@@ -62,6 +62,9 @@ static void collect_handles(struct kernel *kernel)
     kernel->maps.regions = bpf_map__fd(skeleton->maps.regions);
     kernel->maps.unwind_tables = bpf_map__fd(skeleton->maps.unwind_tables);
     kernel->maps.unwind_pages = bpf_map__fd(skeleton->maps.unwind_pages);
+    kernel->maps.runtimes = bpf_map__fd(skeleton->maps.runtimes);
+    kernel->maps.code_numbers = bpf_map__fd(skeleton->maps.code_numbers);
+    kernel->maps.new_codes = bpf_map__fd(skeleton->maps.new_codes);
     kernel->maps.blocks = bpf_map__fd(skeleton->maps.blocks);
     kernel->maps.overflow_blocks = bpf_map__fd(skeleton->maps.overflow_blocks);
     kernel->maps.site_slots = bpf_map__fd(skeleton->maps.site_slots);

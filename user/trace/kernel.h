@@ -20,6 +20,7 @@ struct kernel {
     struct {
         int workers, worker_events;
         int layouts, regions, unwind_tables, unwind_pages;
+        int runtimes, code_numbers, new_codes;
         int blocks, overflow_blocks, site_slots, site_totals, free_slots, new_sites;
         int recipes, call_records;
     } maps;

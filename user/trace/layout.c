@@ -19,7 +19,8 @@ static void note_problem(struct layout *layout, const struct code_mapping *mappi
 }
 
 static void add_region(struct layouts *layouts, struct layout *layout,
-                       const struct code_mapping *mapping, const struct module *module)
+                       const struct code_mapping *mapping, const struct module *module,
+                       struct runtime_search *runtimes)
 {
     uint64_t address;
     if (!elf_segments_address(&module->segments, mapping->file_offset,
@@ -33,16 +34,31 @@ static void add_region(struct layouts *layouts, struct layout *layout,
         .bias = mapping->start - address,
         .module = module->original->id,
     };
+    runtime_search_add(runtimes, &module->runtime, module->name, region.bias);
     if (kernel_map_put(layouts->kernel->maps.regions, &key, &region))
         layout->ref.region_count++;
     else
         note_problem(layout, mapping, errno);
 }
 
+static void add_runtimes(struct layouts *layouts, struct layout *layout, pid_t thread,
+                         const struct runtime_search *search)
+{
+    struct runtime_layout runtimes;
+
+    if (!runtime_search_finish(search, thread, &runtimes, &layout->problems))
+        return;
+    layout->ref.has_runtime =
+        kernel_map_put(layouts->kernel->maps.runtimes, &layout->ref.id, &runtimes);
+    if (!layout->ref.has_runtime)
+        blind_spots_add(&layout->problems, BLIND_RUNTIME_UNKNOWN, 1, strerror(errno));
+}
+
 /* False if a mapping changed while it was being read. */
 static bool add_mappings(struct layouts *layouts, struct layout *layout, pid_t thread,
                          const code_mapping_list *mappings)
 {
+    struct runtime_search runtimes = {0};
     bool is_steady = true;
 
     vec_for_each (mapping, mappings) {
@@ -50,13 +66,14 @@ static bool add_mappings(struct layouts *layouts, struct layout *layout, pid_t t
 
         if (module) {
             vec_push(&layout->modules, module);
-            add_region(layouts, layout, mapping, module);
+            add_region(layouts, layout, mapping, module, &runtimes);
         } else if (errno == ENOENT || errno == ESRCH) {
             is_steady = false;
         } else if (errno != EINVAL) { /* a device, which holds no symbols */
             note_problem(layout, mapping, errno);
         }
     }
+    add_runtimes(layouts, layout, thread, &runtimes);
     return is_steady;
 }
 
@@ -124,6 +141,7 @@ void layouts_trim(struct layouts *layouts)
         for (struct list_key key = {layout->ref.id, 0}; key.index < layout->ref.region_count;
              key.index++)
             bpf_map_delete_elem(layouts->kernel->maps.regions, &key);
+        bpf_map_delete_elem(layouts->kernel->maps.runtimes, &layout->ref.id);
         layout_destroy(layout);
     }
     layouts->all.count = kept;

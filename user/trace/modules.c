@@ -19,6 +19,7 @@ enum {
 struct modules {
     const struct kernel *kernel;
     const struct registry *registry;
+    struct codes *codes;
     struct job_pool *builders;
     atomic_bool cancelled;
 
@@ -45,6 +46,7 @@ static void module_destroy(struct module *module)
     debug_files_close(&module->debug);
     close_pointee(&module->fd);
     probe_plan_free(&module->plan);
+    runtime_file_free(&module->runtime);
     vec_free(&module->segments);
     free(module->table.problem);
     free(module->problem);
@@ -58,6 +60,7 @@ void modules_destroy(struct modules *modules)
         return;
     modules->cancelled = true;
     job_pool_destroy(modules->builders);
+    codes_destroy(modules->codes);
     HASH_CLEAR(by_id, modules->by_id);
     hash_destroy(modules->by_identity, module_destroy);
     free(modules);
@@ -133,6 +136,7 @@ static void read_file(struct modules *modules, struct module *module, pid_t thre
     AUTO_ELF Elf *debug =
         module->debug.separate >= 0 ? elf_file_open(module->debug.separate, &error) : NULL;
     probe_plan_make(&module->plan, modules->registry, elf, debug);
+    runtime_file_read(&module->runtime, elf);
 }
 
 static struct file_identity identity_of(const struct stat *status)
@@ -183,6 +187,17 @@ struct module *modules_acquire(struct modules *modules, pid_t thread,
         return NULL;
     module->idle_rounds = 0;
     return module_retain(module);
+}
+
+bool modules_follow_codes(struct modules *modules, struct error *error)
+{
+    modules->codes = codes_create(modules->kernel);
+    return modules->codes || error_set_exhausted(error, "name Python and JVM frames", errno);
+}
+
+struct codes *modules_codes(struct modules *modules)
+{
+    return modules->codes;
 }
 
 size_t modules_pending(struct modules *modules)

@@ -9,7 +9,9 @@
 #include "user/base/stack.h"
 #include "user/elf/elf_file.h"
 #include "user/proc/maps.h"
+#include "user/runtime/runtime_file.h"
 #include "user/symbolize/native.h"
+#include "user/trace/codes.h"
 #include "user/trace/probe_plan.h"
 #include "user/trace/unwind_table.h"
 
@@ -30,6 +32,7 @@ struct module {
     struct debug_files debug;
     elf_segment_list segments;
     struct probe_plan plan;
+    struct runtime_file runtime;
 
     /* The first file seen with the same build ID, often itself. Its table and names serve all. */
     struct module *original;
@@ -52,6 +55,10 @@ struct modules;
 
 /* Without a kernel, files are only examined, and no tables are built. */
 struct modules *modules_create(const struct kernel *kernel, const struct registry *registry);
+
+/* Starts to take in the code that lies in no file, which naming a stack needs. */
+bool modules_follow_codes(struct modules *modules, struct error *error);
+struct codes *modules_codes(struct modules *modules);
 
 /* Takes NULL. */
 void modules_destroy(struct modules *modules);

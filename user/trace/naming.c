@@ -1,5 +1,7 @@
 #include "user/trace/naming.h"
 
+#include "user/base/text.h"
+
 static const enum stack_cut CUT_OF_ENDING[] = {
     [ENDING_COMPLETE] = CUT_NONE,
     [ENDING_TOO_DEEP] = CUT_TOO_DEEP,
@@ -8,30 +10,93 @@ static const enum stack_cut CUT_OF_ENDING[] = {
     [ENDING_NO_RULE] = CUT_NO_RULE,
     [ENDING_UNSUPPORTED_RULE] = CUT_UNSUPPORTED_RULE,
     [ENDING_UNREADABLE] = CUT_UNREADABLE,
+    [ENDING_RUNTIME_LOST] = CUT_RUNTIME_LOST,
     [ENDING_NOT_RECORDED] = CUT_NOT_RECORDED,
 };
 
 _Static_assert(ARRAY_SIZE(CUT_OF_ENDING) == ENDING_NOT_YET, "each ending needs its cut");
+
+struct naming {
+    struct modules *modules;
+    frame_list frames;
+    frame_list owned; /* those that are not a module's */
+    uint64_t key;
+    bool is_managed;
+    bool lacks_names;
+};
+
+static void add_to_key(struct naming *naming, uint64_t value)
+{
+    static const uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15;
+    uint64_t key = (naming->key ^ value) * GOLDEN_RATIO;
+
+    naming->key = (key ^ key >> 32) * GOLDEN_RATIO + 1;
+}
+
+static void add_text_to_key(struct naming *naming, const char *text)
+{
+    for (; text && *text; text++)
+        add_to_key(naming, (unsigned char)*text);
+    add_to_key(naming, 0);
+}
+
+static void add_owned(struct naming *naming, struct frame *frame)
+{
+    vec_push(&naming->owned, frame);
+    vec_push(&naming->frames, frame);
+}
+
+static void add_managed(struct naming *naming, uint64_t word)
+{
+    struct frame *frame = codes_name_frame(modules_codes(naming->modules), word);
+
+    naming->is_managed = true;
+    naming->lacks_names |= !frame || !frame->function;
+    if (!frame)
+        return;
+    add_owned(naming, frame);
+    add_text_to_key(naming, frame->function);
+    add_text_to_key(naming, frame->file);
+    add_to_key(naming, (uint64_t)frame->line);
+}
+
+static bool is_python_itself(const char *module)
+{
+    return text_starts_with(module, "python") || text_starts_with(module, "libpython");
+}
+
+/* Python takes another path through its own code once a line is hot, yet it is the same line. */
+static void add_native(struct naming *naming, uint64_t word)
+{
+    if (!modules_name_frame(naming->modules, word, &naming->frames))
+        add_owned(naming, frame_create(&(struct frame){.address = word & ~FRAME_OUTSIDE_MODULES}));
+    else if (is_python_itself((*vec_last(&naming->frames))->module))
+        return;
+    add_to_key(naming, word);
+}
 
 struct stack *naming_name_stack(struct modules *modules, struct raw_stack *raw)
 {
     if (raw->named)
         return raw->named;
 
-    frame_list frames = {0};
-    frame_list nameless = {0};
+    struct naming naming = {.modules = modules};
     for (size_t i = 0; i < raw->depth; i++) {
-        if (modules_name_frame(modules, raw->frames[i], &frames))
-            continue;
-        struct frame bare = {.address = raw->frames[i] & ~FRAME_OUTSIDE_MODULES};
-        vec_push(&nameless, frame_create(&bare));
-        vec_push(&frames, *vec_last(&nameless));
+        if ((raw->frames[i] & FRAME_MANAGED) == FRAME_MANAGED)
+            add_managed(&naming, raw->frames[i]);
+        else
+            add_native(&naming, raw->frames[i]);
     }
-    raw->named = stack_create(raw->hash, CUT_OF_ENDING[raw->ending], &frames);
+    enum stack_cut cut = CUT_OF_ENDING[raw->ending];
+    if (cut == CUT_NONE && naming.lacks_names)
+        cut = CUT_RUNTIME_LOST;
+    add_to_key(&naming, cut);
+    /* A function may have several numbers, and a line several positions, so go by the names. */
+    raw->named = stack_create(naming.is_managed ? naming.key : raw->hash, cut, &naming.frames);
 
-    vec_for_each (frame, &nameless)
+    vec_for_each (frame, &naming.owned)
         frame_release(*frame);
-    vec_free(&nameless);
-    vec_free(&frames);
+    vec_free(&naming.owned);
+    vec_free(&naming.frames);
     return raw->named;
 }

@@ -5,6 +5,7 @@
 #include "user/trace/blocks.h"
 #include "user/trace/bookkeeper.h"
 #include "user/trace/follower.h"
+#include "user/trace/jvm_watch.h"
 #include "user/trace/naming.h"
 #include "user/trace/pool_search.h"
 #include "user/trace/recorder.h"
@@ -53,7 +54,8 @@ static bool start(struct tracer *tracer, struct ledger_capacity capacity, struct
     if (!kernel_load(&tracer->kernel, sizes, error))
         return false;
     tracer->modules = modules_create(&tracer->kernel, &tracer->registry);
-    tracer->bookkeeper = bookkeeper_create(&tracer->kernel, capacity, error);
+    if (modules_follow_codes(tracer->modules, error))
+        tracer->bookkeeper = bookkeeper_create(&tracer->kernel, capacity, error);
     if (tracer->bookkeeper)
         tracer->recorder = recorder_create(&tracer->kernel, &tracer->registry, error);
     if (tracer->recorder)
@@ -183,6 +185,7 @@ void tracer_observe(struct tracer *tracer, struct observation *observation)
     blind_spots_add(&observation->blind_spots, BLIND_TABLES_PENDING,
                     modules_pending(tracer->modules), NULL);
     vitals_fill(&tracer->vitals, observation);
+    jvm_watch_fill(&tracer->kernel, observation);
 
     deal_out_sites(tracer, &sites, observation);
     struct live_spaces live = live_spaces_of(observation, horizon);
