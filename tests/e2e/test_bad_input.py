@@ -190,6 +190,20 @@ def test_damaged_elf_file(start, watch, tmp_path, damage):
     assert (site["live_bytes"], report.stack(site)["complete"]) == (55, False)
 
 
+def test_debug_string_that_never_ends(play, tmp_path):
+    contents = bytearray((WORKLOADS / "tree").read_bytes())
+    offset, size = section_extents(WORKLOADS / "tree")[".debug_str"]
+    contents[offset : offset + size] = b"x" * size
+    program = tmp_path / "endless"
+    program.write_bytes(contents)
+    program.chmod(0o755)
+    report, pid = play(program, "hold", 55)
+
+    names = [frame["function"] for s in report.stacks.values() for frame in s["frames"]]
+    assert report.worker(pid)["heap"]["live_bytes"] == 55
+    assert {letter for name in names if name and name[0] == "x" for letter in name} == {"x"}
+
+
 def test_randomly_damaged_files_never_crash_memwatch(start, watch, tmp_path):
     """Everything but what the program needs in order to run is fair game."""
     original = (WORKLOADS / "stacks").read_bytes()

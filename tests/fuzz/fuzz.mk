@@ -32,7 +32,7 @@ $(FUZZ_NAMES:%=fuzz/%): fuzz/%: $(FUZZ)/fuzz_%
 		cat $$seed > $(FUZZ)/corpus/$*/$${seed##*/}; done
 	$(Q)ASAN_OPTIONS=allocator_may_return_null=1 $< $(FUZZ)/corpus/$* -timeout=30 \
 		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(FUZZ)/$*- 2> $(FUZZ)/$*.log || \
-		{ tail -n 60 $(FUZZ)/$*.log; exit 1; }
+		{ grep -Ev '^#[0-9]|NEW_FUNC|^ *(=>)?0x' $(FUZZ)/$*.log | tail -n 90; exit 1; }
 	$(Q)echo "fuzz $*: $$(tail -n 1 $(FUZZ)/$*.log)"
 
 $(FUZZ)/%.o: %.c | $(SKELETON)

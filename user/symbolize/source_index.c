@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <string.h>
 
 /*
  * libdw's own look-ups need .debug_aranges, which clang omits, and scan a whole
@@ -86,6 +87,29 @@ static void index_units(struct source_index *index)
     vec_sort(&index->unit_spans, compare_spans);
 }
 
+/*
+ * libdw trusts each string to end within its section. Sound string sections end in a zero already,
+ * and .debug_info in a zero or in an attribute of an empty unit.
+ */
+static void terminate_strings(Elf *elf)
+{
+    size_t names;
+    GElf_Shdr header;
+
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (!name || !strstr(name, "debug_") || strstr(name, "_offsets") ||
+            !(strstr(name, "_str") || strstr(name, "_info")))
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        if (data && data->d_buf && data->d_size > 0)
+            ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
+}
+
 static bool dwarf_file_open(struct dwarf_file *file, int fd)
 {
     struct error ignored;
@@ -96,6 +120,8 @@ static bool dwarf_file_open(struct dwarf_file *file, int fd)
                        header.sh_size > LARGEST_DEBUG_INFO))
         return false;
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (file->dwarf)
+        terminate_strings(file->elf);
     return file->dwarf;
 }
 
