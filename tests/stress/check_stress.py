@@ -1,0 +1,293 @@
+"""Under each strain the target must be unharmed, and the numbers right or flagged.
+
+Times are printed, never asserted. STRESS_SECONDS shortens the ten minutes of forks.
+"""
+
+import contextlib
+import os
+import re
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from breakpoints import patched_bytes
+from harness import PATIENCE, WORKLOADS, Watch, wait_until
+from report import Report
+
+FORK_SECONDS = float(os.environ.get("STRESS_SECONDS", 600))
+EXACT = ("--mode", "exact", "-i", "1")
+POOL = "name=mine,alloc=pool_take,size=arg1,free=pool_give,ptr=arg1"
+
+
+@pytest.fixture
+def record(record_property):
+    return lambda strain, outcome: record_property("stress", (strain, outcome))
+
+
+def heap_of(report, pid):
+    return report.worker(pid)["heap"]["live_bytes"]
+
+
+def footprint(watching):
+    """memwatch's own memory and that of its BPF maps, in MB, and its descriptors."""
+    folder = Path(f"/proc/{watching.process.pid}")
+    own = int(re.search(r"RssAnon:\s+(\d+)", (folder / "status").read_text())[1]) * 1024
+    maps, descriptors = {}, list((folder / "fdinfo").iterdir())
+    for descriptor in descriptors:
+        with contextlib.suppress(OSError):
+            if found := re.search(r"memlock:\s+(\d+)\nmap_id:\s+(\d+)", descriptor.read_text()):
+                maps[found[2]] = int(found[1])
+    return own / 1e6, sum(maps.values()) / 1e6, len(descriptors)
+
+
+@contextlib.contextmanager
+def stopped(watching):
+    watching.process.send_signal(signal.SIGSTOP)
+    tasks = Path(f"/proc/{watching.process.pid}/task")
+    wait_until(lambda: all(") T " in (t / "stat").read_text() for t in tasks.iterdir()), "a stop")
+    yield
+    watching.process.send_signal(signal.SIGCONT)
+
+
+def finish(job, watching):
+    report = watching.stop()
+    assert patched_bytes(job.pid) == []
+    assert job.end() == 0
+    return report
+
+
+def test_256_workers(start, watch, record):
+    job = start("crowd", "workers", 256)
+    job.advance("forked")
+    began = time.monotonic()
+    watching = watch(job.pid, *EXACT)
+    took, (memory, _, descriptors) = time.monotonic() - began, footprint(watching)
+    job.advance("done")
+
+    report = finish(job, watching)
+    held = sorted(report.live(worker["pid"], "hold")[0] for worker in report.workers)
+    assert held == list(range(0, 257_000, 1000))
+    record(
+        "256 workers", f"All exact. {took:.1f} s to attach, {memory:.0f} MB, {descriptors} files"
+    )
+
+
+def test_1000_threads(play, record):
+    report, pid = play("crowd", "threads", 1000, 200, flags=EXACT)
+
+    assert report.live(pid, "hold") == (200_000_000, 200_000)
+    record("1,000 threads, 600,000 calls", "Exact")
+
+
+def test_100_forks_a_second(start, watch, record):
+    job = start("crowd", "forks")
+    watching = watch(job.pid, *EXACT)
+    job.go()
+    samples = []
+    for _ in range(100):
+        time.sleep(FORK_SECONDS / 100)
+        samples.append(footprint(watching))
+    forks = job.advance("forks")
+    job.expect("done")
+
+    report = finish(job, watching)
+    children = [worker for worker in report.workers if worker["pid"] != job.pid]
+    assert len(children) + report.blind("workers-forgotten") == forks
+    exact = [worker for worker in children if worker["heap"]["live_bytes"] == 1000]
+    for pid in {worker["pid"] for worker in children if worker not in exact}:
+        assert report.blind("worker-missed", pid) or report.blind("attach-gap", pid)
+
+    # Medians of the second fifth and of the last. The first fills the list of exited workers.
+    early, late = (
+        [sorted(column)[10] for column in zip(*part, strict=True)]
+        for part in (samples[20:40], samples[80:])
+    )
+    for before, after, slack in zip(early, late, (5, 5, 50), strict=True):
+        assert after <= before * 1.1 + slack, (early, late)
+    record(
+        f"{forks:,} forks in {FORK_SECONDS:.0f} s",
+        f"Each is listed or counted; {len(exact):,} of the {len(children):,} listed are exact. "
+        f"From early to late: {early[0]:.0f} to {late[0]:.0f} MB, "
+        f"BPF maps {early[1]:.0f} to {late[1]:.0f} MB, {early[2]} to {late[2]} files",
+    )
+
+
+def test_dlopen_loop(start, watch, record):
+    job = start("crowd", "reload", WORKLOADS / "libcodec.so", 20_000)
+    watching = watch(job.pid, *EXACT)
+    before = footprint(watching)
+    job.advance("done")
+    watching.sync()
+    after = footprint(watching)
+
+    report = finish(job, watching)
+    heap = [site for site in report.worker(job.pid)["sites"] if site["domain"] == "heap"]
+    ours = [site for site in heap if site["live_bytes"] == 12345 * site["live_count"]]
+    assert sum(site["live_count"] for site in ours) == 20_000
+    whole = [site for site in ours if report.stack(site)["complete"]]
+    assert all(report.functions(site)[:2] == ["codec_scratch", "reload"] for site in whole)
+    assert whole == ours or report.blind("incomplete-stacks", job.pid)
+    assert after[2] <= before[2] + 5
+    record(
+        "20,000 rounds of `dlopen` and `dlclose`",
+        f"Bytes exact. {sum(site['live_count'] for site in whole):,} stacks whole, the rest marked "
+        f"as cut. {before[0]:.0f} to {after[0]:.0f} MB",
+    )
+
+
+def test_two_memwatches(start, watch, record):
+    job = start("crowd", "drip")
+    first, second, doomed = (watch(job.pid, *EXACT) for _ in range(3))
+    job.go()
+    first.sync()
+    doomed.close()
+    second.sync()
+    count = job.advance("blocks")
+    job.expect("done")
+
+    for report in (first.stop(), finish(job, second)):
+        assert report.live(job.pid, "hold") == (count * 1000, count)
+    record("Three memwatches on one target, one of them killed", "The other two are exact")
+
+
+def test_target_dies_during_attach(start, cleanup, tmp_path, record):
+    """The moment of death is swept from before memwatch's start to after it has attached."""
+    outcomes = []
+    while outcomes.count(0) < 30:
+        job = start("crowd", "workers", 20)
+        job.advance("forked")
+        watching = Watch(tmp_path / str(len(outcomes)), ["-p", job.pid, *EXACT])
+        cleanup.callback(watching.close)
+        time.sleep(len(outcomes) * 0.005)
+        os.killpg(job.pid, signal.SIGKILL)
+        outcomes.append(watching.process.wait(PATIENCE))
+        if outcomes[-1] == 0:
+            assert all(worker["exit"] for worker in Report.read(watching.path).workers)
+        else:
+            assert outcomes[-1] == 1
+            assert re.fullmatch(
+                r"memwatch: .*(exited|no process).*; .*\n", watching.err.read_text()
+            )
+    record(
+        f"The job is killed at {len(outcomes)} moments of the attach",
+        f"{outcomes.count(1)} one-line errors, {outcomes.count(0)} reports, no hang or crash",
+    )
+
+
+def outcome_with_few_descriptors(start, folder, cleanup, limit):
+    job = start("crowd", "workers", 20)
+    job.advance("forked")
+    watching = Watch(folder, ["-p", job.pid, *EXACT], prefix=["prlimit", f"--nofile={limit}"])
+    cleanup.callback(watching.close)
+    wait_until(watching.err.read_text, "a word from memwatch")
+    wait_until(
+        lambda: "memwatch: watching" in watching.err.read_text() or watching.process.poll(), "it"
+    )
+    job.advance("done")
+    watching.process.send_signal(signal.SIGINT)
+    status = watching.process.wait(PATIENCE)
+    assert job.end() == 0
+    if status != 0:
+        assert status == 1
+        assert re.search("open files.*; .*ulimit", watching.err.read_text().splitlines()[-1])
+        return "refused"
+    report = Report.read(watching.path)
+    if sorted(heap_of(report, w["pid"]) for w in report.workers) == list(range(0, 21_000, 1000)):
+        return "exact"
+    assert "open files" in watching.err.read_text()
+    assert report.blind("probe-failed") or report.blind("unreadable-file")
+    return "flagged"
+
+
+def test_low_descriptor_limit(start, cleanup, tmp_path, record):
+    limits = [*range(8, 130, 3), 160, 256, 1024]
+    outcomes = [outcome_with_few_descriptors(start, tmp_path / str(n), cleanup, n) for n in limits]
+
+    assert outcomes[-1] == "exact"
+    counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("refused", "flagged", "exact"))
+    record(f"21 workers, under {len(limits)} descriptor limits from 8 to 1,024", counts)
+
+
+def test_stopped_for_a_minute(start, watch, record):
+    job = start("crowd", "drip")
+    watching = watch(job.pid, *EXACT)
+    job.go()
+    with stopped(watching):
+        time.sleep(FORK_SECONDS / 10)
+    watching.sync()
+    count = job.advance("blocks")
+    job.expect("done")
+
+    assert finish(job, watching).live(job.pid, "hold") == (count * 1000, count)
+    record(f"memwatch is stopped for {FORK_SECONDS / 10:.0f} s", f"All {count:,} blocks exact")
+
+
+def test_full_block_table(play, record):
+    report, pid = play("crowd", "blocks", 5000, 70_000, flags=(*EXACT, "--max-blocks", 1000))
+
+    lost = report.blind("block-table-full", pid)
+    assert lost > 0
+    assert heap_of(report, pid) == (5000 - lost) * 70_000
+    record("The table of blocks is full", f"{lost:,} of 5,000 counted as `block-table-full`")
+
+
+@pytest.mark.parametrize("full", ["table", "ring"])
+def test_full_table_or_ring_of_stacks(start, watch, record, full):
+    job = start("stacks", "many-stacks", 250_000)
+    watching = watch(
+        job.pid, *EXACT, "-i", "1h", "--max-stacks", 1000 if full == "table" else 10**6
+    )
+    with stopped(watching):
+        job.advance("done")
+
+    report = finish(job, watching)
+    lost = report.blind("stack-table-full", job.pid)
+    assert lost > 0
+    assert heap_of(report, job.pid) == 250_000 * 10 + 1_000_000
+    record(f"The {full} of stacks is full", f"Bytes exact; {lost:,} counted as `stack-table-full`")
+
+
+def test_full_ring_of_events(start, watch, record):
+    job = start("crowd", "map-code", 100_000)
+    watching = watch(job.pid, *EXACT)
+    with stopped(watching):
+        job.advance("forked")
+    watching.sync()
+    job.advance("done")
+
+    report = finish(job, watching)
+    assert sorted(heap_of(report, worker["pid"]) for worker in report.workers) == [0, 1000]
+    lost = report.blind("events-lost")
+    assert lost > 0
+    record(
+        "The ring of events is full",
+        f"{lost:,} counted as `events-lost`; a worker whose fork was among them is found, and exact",
+    )
+
+
+@pytest.mark.parametrize(("full", "count"), [("ring", 500_000), ("table", 2_200_000)])
+def test_full_ring_or_table_of_pool_calls(start, watch, record, full, count):
+    job = start("crowd", "pool", count)
+    watching = watch(job.pid, *EXACT, "--pool", POOL)
+    with stopped(watching) if full == "ring" else contextlib.nullcontext():
+        job.advance("done")
+
+    report = finish(job, watching)
+    (pool,) = report.worker(job.pid)["pools"]
+    lost = report.blind("calls-lost", job.pid)
+    assert lost > 0
+    assert pool["in_use_count"] + lost >= count > pool["in_use_count"]
+    record(f"The {full} of pool calls is full", f"{lost:,} of {count:,} counted as `calls-lost`")
+
+
+def test_full_table_of_workers(start, watch, record):
+    """In light mode, since the strain is on the table and not on attaching."""
+    job = start("crowd", "workers", 16_500)
+    watching = watch(job.pid, "--mode", "light", "-i", "1h")
+    job.advance("forked")
+    job.advance("done")
+
+    report = finish(job, watching)
+    assert report.blind("worker-table-full") == 16_501 - 16_384
+    record("The table of workers is full", "The 117 too many are counted as `worker-table-full`")

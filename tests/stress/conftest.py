@@ -1,0 +1,10 @@
+"""Prints each check's figures at the end, as the table of docs/stress.md."""
+
+from e2e.conftest import cleanup, play, start, watch  # noqa: F401
+
+
+def pytest_terminal_summary(terminalreporter):
+    for report in terminalreporter.stats.get("passed", []):
+        for name, figures in report.user_properties:
+            if name == "stress":
+                terminalreporter.write_line(f"| {figures[0]} | {figures[1]} |")
