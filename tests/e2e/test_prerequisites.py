@@ -1,12 +1,13 @@
 """What the machine must offer: start-up refuses without it, and `doctor` says how to mend it."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 from breakpoints import patched_bytes
-from harness import LIBRARIES, ROOT, WORKLOADS, memwatch, with_mounts
+from harness import LIBRARIES, PYTHON, ROOT, WORKLOADS, memwatch, with_mounts
 from test_bad_input import check_refusal
 
 LOCKED_DOWN = (
@@ -48,6 +49,7 @@ def said(lines, verdict, subject):
         (["unshare", "--pid", "--fork"], "/proc", "another PID namespace"),
         (with_mounts("mount -t tmpfs none /sys/bus"), "uprobes", "CONFIG_UPROBE_EVENTS"),
         (with_mounts(LOCKED_DOWN), "lockdown", "lockdown=integrity"),
+        (["prlimit", "--nofile=40"], "open files", "ulimit -Hn"),
     ],
 )
 def test_a_missing_prerequisite_is_named(tmp_path, prefix, subject, phrase):
@@ -94,6 +96,19 @@ def test_doctor_names_the_allocators_and_attaches_nothing(start):
     )
     assert said(lines, "ok", "CUDA") == ["not loaded"]
     assert patched_bytes(job.pid) == []
+
+
+def test_doctor_names_python_and_the_jvm(start, tmp_path):
+    python = start(PYTHON, "-uc", "print('ready 0'); input()")
+    source = tmp_path / "Idle.java"
+    source.write_text(
+        "class Idle { public static void main(String[] words) throws Exception {"
+        ' System.out.println("ready 0"); System.in.read(); } }'
+    )
+    java = start(shutil.which("java"), source)
+    lines = doctor("-p", f"{python.pid},{java.pid}")
+
+    assert said(lines, "ok", "runtime") == ["Python, in python3.11", "HotSpot, in libjvm.so"]
 
 
 def test_doctor_names_pools_and_cuda(start):

@@ -101,14 +101,14 @@ def test_debian_package(machine):
 
 def test_fresh_clone_with_the_readmes_two_commands(machine):
     subprocess.run(["git", "clone", "-q", f"file://{ROOT}", machine.files / "clone"], check=True)
-    demo = machine.run(f"{INSTALL} make; make -C clone demo")
+    demo = machine.run(f"{INSTALL} make; cd clone; make demo")
     assert "decode_frame (codec.c:" in demo
 
-    machine.run("make -C clone install")
+    machine.run("cd clone; make install")
     machine.check_main_job("memwatch")
 
     # CLONE_PYTEST_FLAGS can choose among the tests, which together take minutes.
     flags = os.environ.get("CLONE_PYTEST_FLAGS", "")
-    totals = machine.run(f"make -C clone test PYTEST_FLAGS='{flags}'").splitlines()[-1]
+    totals = machine.run(f"cd clone; make test PYTEST_FLAGS='{flags}'").splitlines()[-1]
     print(totals)
     assert re.fullmatch(r"[1-9]\d* passed, 0 failed", totals)

@@ -175,15 +175,19 @@ def test_target_dies_during_attach(start, cleanup, tmp_path, record):
     )
 
 
-def outcome_with_few_descriptors(start, folder, cleanup, limit):
-    job = start("crowd", "workers", 20)
-    job.advance("forked")
+def outcome_with_few_descriptors(start, folder, cleanup, limit, forks_first):
+    job = start("crowd", "workers", 100)
+    if forks_first:
+        job.advance("forked")
     watching = Watch(folder, ["-p", job.pid, *EXACT], prefix=["prlimit", f"--nofile={limit}"])
     cleanup.callback(watching.close)
-    wait_until(watching.err.read_text, "a word from memwatch")
     wait_until(
-        lambda: "memwatch: watching" in watching.err.read_text() or watching.process.poll(), "it"
+        lambda: "memwatch: watching" in watching.err.read_text() or watching.process.poll(),
+        "memwatch to attach or refuse",
     )
+    if not forks_first:
+        job.advance("forked")
+        time.sleep(2)  # not sync(), since there may be no descriptor left to write a report with
     job.advance("done")
     watching.process.send_signal(signal.SIGINT)
     status = watching.process.wait(PATIENCE)
@@ -193,20 +197,24 @@ def outcome_with_few_descriptors(start, folder, cleanup, limit):
         assert re.search("open files.*; .*ulimit", watching.err.read_text().splitlines()[-1])
         return "refused"
     report = Report.read(watching.path)
-    if sorted(heap_of(report, w["pid"]) for w in report.workers) == list(range(0, 21_000, 1000)):
+    if sorted(heap_of(report, w["pid"]) for w in report.workers) == list(range(0, 101_000, 1000)):
         return "exact"
     assert "open files" in watching.err.read_text()
     assert report.blind("probe-failed") or report.blind("unreadable-file")
     return "flagged"
 
 
-def test_low_descriptor_limit(start, cleanup, tmp_path, record):
-    limits = [*range(8, 130, 3), 160, 256, 1024]
-    outcomes = [outcome_with_few_descriptors(start, tmp_path / str(n), cleanup, n) for n in limits]
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_low_descriptor_limit(start, cleanup, tmp_path, record, when):
+    limits = [8, 16, 64, *range(127, 400, 23), 1024]
+    outcomes = [
+        outcome_with_few_descriptors(start, tmp_path / str(n), cleanup, n, when == "before")
+        for n in limits
+    ]
 
     assert outcomes[-1] == "exact"
     counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("refused", "flagged", "exact"))
-    record(f"21 workers, under {len(limits)} descriptor limits from 8 to 1,024", counts)
+    record(f"{len(limits)} descriptor limits from 8 to 1,024; 100 forks {when} the attach", counts)
 
 
 def test_stopped_for_a_minute(start, watch, record):
@@ -262,7 +270,7 @@ def test_full_ring_of_events(start, watch, record):
     assert lost > 0
     record(
         "The ring of events is full",
-        f"{lost:,} counted as `events-lost`; a worker whose fork was among them is found, and exact",
+        f"{lost:,} counted as `events-lost`; a worker whose fork was lost is found, and exact",
     )
 
 
@@ -277,7 +285,7 @@ def test_full_ring_or_table_of_pool_calls(start, watch, record, full, count):
     (pool,) = report.worker(job.pid)["pools"]
     lost = report.blind("calls-lost", job.pid)
     assert lost > 0
-    assert pool["in_use_count"] + lost >= count > pool["in_use_count"]
+    assert pool["in_use_count"] + lost == count
     record(f"The {full} of pool calls is full", f"{lost:,} of {count:,} counted as `calls-lost`")
 
 

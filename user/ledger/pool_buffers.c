@@ -34,9 +34,10 @@ void buffer_add(struct visit *visit, struct range range, bool is_miss, bool is_g
 
     range_set_for_each (struct pool_buffer, old, &visit->book->buffers, range)
         buffer_remove(visit->books, visit->book, old);
-    struct pool_buffer *buffer = books_take_room(visit->books, sizeof(*buffer));
-    if (!buffer)
+    /* Its block will find no room either, and that counts the call as lost. */
+    if (*visit->books->room == 0)
         return;
+    struct pool_buffer *buffer = books_take_room(visit->books, sizeof(*buffer));
 
     *buffer = (struct pool_buffer){range, visit->account, .blocks = 1, .is_guessed = is_guessed};
     if (is_miss)

@@ -78,10 +78,10 @@ static void check_descriptors(checkup *lines)
     struct rlimit limit = {0};
 
     getrlimit(RLIMIT_NOFILE, &limit);
-    bool is_ample = limit.rlim_max >= AMPLE_DESCRIPTORS;
-    checkup_add(lines, is_ample ? VERDICT_OK : VERDICT_WARNING, "open files",
-                must_format("up to %lu%s", limit.rlim_max,
-                            is_ample ? "" : ", too few for a large job; raise `ulimit -Hn`"));
+    if (limit.rlim_max < AMPLE_DESCRIPTORS)
+        checkup_add(lines, VERDICT_WARNING, "open files",
+                    must_format("%lu are too few for hundreds of workers; raise `ulimit -Hn`",
+                                limit.rlim_max));
 }
 
 void checkup_machine(checkup *lines, struct tracer_limits limits, const pool_spec_list *pools)
@@ -89,7 +89,7 @@ void checkup_machine(checkup *lines, struct tracer_limits limits, const pool_spe
     if (check_prerequisites(lines)) {
         check_programs(lines, limits, pools);
         check_probes(lines);
+        check_descriptors(lines);
     }
     check_seccomp(lines);
-    check_descriptors(lines);
 }

@@ -15,6 +15,7 @@ struct survey {
     struct registry registry;
     struct modules *modules;
     uint32_t last_module;
+    struct runtime_search runtimes;
     VEC(const struct pool *) pools;
     struct worker_facts facts;
 };
@@ -29,23 +30,23 @@ static bool has_pool(const struct survey *survey, const struct pool *wanted)
 }
 
 static void note_hook(struct survey *survey, const char *subject, const char *what,
-                      const struct module *module)
+                      const char *file)
 {
-    checkup_add(survey->lines, VERDICT_OK, subject, must_format("%s, in %s", what, module->name));
+    checkup_add(survey->lines, VERDICT_OK, subject, must_format("%s, in %s", what, file));
 }
 
 static void note_hooks(struct survey *survey, const struct module *module)
 {
     vec_for_each (name, &module->plan.allocators)
-        note_hook(survey, "allocator", *name, module);
+        note_hook(survey, "allocator", *name, module->name);
     vec_for_each (pool, &module->plan.pools) {
         if (has_pool(survey, *pool))
             continue;
-        note_hook(survey, "pool", (*pool)->name, module);
+        note_hook(survey, "pool", (*pool)->name, module->name);
         vec_push(&survey->pools, *pool);
     }
     if (module->plan.has_cuda)
-        note_hook(survey, "CUDA", "allocation calls", module);
+        note_hook(survey, "CUDA", "allocation calls", module->name);
     survey->facts.has_cuda |= module->plan.has_cuda;
 }
 
@@ -64,6 +65,25 @@ static void survey_file(struct survey *survey, const struct code_mapping *mappin
     survey->last_module = module->id;
     note_hooks(survey, module);
     coverage_describe_module(module, &survey->facts);
+
+    uint64_t address;
+    if (elf_segments_address(&module->segments, mapping->file_offset, mapping->end - mapping->start,
+                             &address))
+        runtime_search_add(&survey->runtimes, &module->runtime, module->name,
+                           mapping->start - address);
+}
+
+static void note_runtimes(struct survey *survey)
+{
+    const struct runtime_search *search = &survey->runtimes;
+    struct runtime_layout layout;
+
+    if (!runtime_search_finish(search, survey->thread, &layout, &survey->facts.blind_spots))
+        checkup_add(survey->lines, VERDICT_OK, "runtime", must_strdup("native frames only"));
+    if (layout.python.interpreters)
+        note_hook(survey, "runtime", "Python", search->python.name);
+    if (layout.hotspot.code_heaps)
+        note_hook(survey, "runtime", "HotSpot", search->jvm.name);
 }
 
 static void note_absences(struct survey *survey)
@@ -92,6 +112,7 @@ static void survey_code(checkup *lines, pid_t thread, const code_mapping_list *m
     survey.modules = modules_create(NULL, &survey.registry);
     vec_for_each (mapping, mappings)
         survey_file(&survey, mapping);
+    note_runtimes(&survey);
     note_absences(&survey);
     modules_destroy(survey.modules);
     worker_facts_free(&survey.facts);

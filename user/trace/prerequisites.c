@@ -5,6 +5,7 @@
 
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
@@ -12,6 +13,8 @@
 
 /* The oldest that the tests boot. */
 enum { OLDEST_MAJOR = 6, OLDEST_MINOR = 1 };
+
+enum { FEWEST_DESCRIPTORS = 128 };
 
 static bool check_release(struct error *error)
 {
@@ -59,6 +62,16 @@ static bool check_lockdown(struct error *error)
                             "kernel memory; boot with lockdown=integrity");
 }
 
+/* Out of descriptors, libbpf concludes that the kernel lacks features, and blames that. */
+static bool check_descriptors(struct error *error)
+{
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_max >= FEWEST_DESCRIPTORS ||
+           error_set(error, "%lu open files are too few to start; raise `ulimit -Hn` to %d or more",
+                     limit.rlim_max, FEWEST_DESCRIPTORS);
+}
+
 const struct prerequisite PREREQUISITES[] = {
     {"kernel", check_release, "recent enough"},
     {"privileges", check_privileges, "CAP_SYS_ADMIN and CAP_SYS_PTRACE"},
@@ -66,6 +79,7 @@ const struct prerequisite PREREQUISITES[] = {
     {"/proc", process_check_procfs, "mounted for this PID namespace"},
     {"uprobes", check_uprobes, "built into the kernel"},
     {"lockdown", check_lockdown, "none seen that bars tracing"},
+    {"open files", check_descriptors, "enough to start"},
     {0},
 };
 
