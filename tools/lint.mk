@@ -14,7 +14,7 @@ TIDY      := $(addprefix tidy/,$(BPF_SOURCES) $(HOST_SOURCES) $(TEST_C_SOURCES) 
 lint:
 	$(Q)tools/install-packages build test lint
 	$(Q)$(MAKE) -j$(JOBS) --output-sync --keep-going lint-format lint-python lint-shell \
-		lint-layers $(TIDY)
+		lint-layers lint-page $(TIDY)
 	@echo 'lint: clean'
 
 lint-format:

@@ -55,7 +55,7 @@ def test_blocks_of_exited_workers_make_room(start, watch):
 
 
 def test_250_000_stacks(play):
-    report, pid = play("stacks", "many-stacks", 250_000, flags=QUIETLY)
+    report, pid = play("stacks", "many-stacks", 250_000, flags=(*QUIETLY, "--max-report", "1GB"))
 
     sites = report.sites(pid, "follow_path")
     assert len({site["stack"] for site in sites}) == 250_000

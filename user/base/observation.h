@@ -15,7 +15,8 @@ enum exit_reason {
     STILL_RUNNING,
     EXITED,
     KILLED_BY_SIGNAL,
-    ENDED_UNSEEN, /* its exit event was lost */
+    ENDED_UNSEEN,  /* its exit event was lost */
+    KILLED_BY_OOM, /* the kernel said so; `code` is SIGKILL */
     EXIT_REASONS,
 };
 
@@ -69,6 +70,7 @@ enum event_kind {
     EVENT_ALLOCATION_FAILED, /* `count` times, for `bytes` each */
     EVENT_POOL_FLUSH,        /* `count` buffers of `bytes` in all were given back */
     EVENT_TRACING_CHANGED,   /* `status` is the new tracing_state */
+    EVENT_OOM_KILL,          /* of a worker that had `bytes` resident */
     EVENT_KINDS,
 };
 

@@ -15,6 +15,8 @@ static const struct {
     [CUT_UNREADABLE] = {"unreadable", "the stack could not be read"},
     [CUT_RUNTIME_LOST] = {"runtime-frames", "some of its Python or JVM frames could not be read"},
     [CUT_NOT_RECORDED] = {"not-recorded", "there was no room for another stack"},
+    [CUT_FOLDED] = {"folded", "other stacks, added up to bound the report's size"},
+    [CUT_UNSTATED] = {"unstated", "the report gives no reason that this release knows"},
 };
 
 static size_t size_of_text(const char *text)

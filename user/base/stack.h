@@ -35,6 +35,9 @@ enum stack_cut {
     CUT_UNREADABLE,
     CUT_RUNTIME_LOST,
     CUT_NOT_RECORDED,
+    CUT_FOLDED,
+    CUT_UNSTATED,
+    STACK_CUTS,
 };
 
 struct stack {

@@ -11,16 +11,12 @@
 /* Rates, and the release of dead workers' resources, need looks whatever the refresh interval. */
 static const double LONGEST_LOOK_PERIOD = 1;
 
-/* A large report is rewritten less often, so that writing takes at most this share of the time. */
-static const double MOST_TIME_WRITING = 0.1;
-
 struct collector {
     struct tracer *tracer;
-    struct report_file *report;
+    struct keeper *keeper;
     struct model *model;
     double look_period;
     double looks_per_refresh;
-    double next_write;
     pthread_t thread;
     int stop_doorbell;
     int news_doorbell;
@@ -36,6 +32,7 @@ static void look(struct collector *collector)
 
     tracer_observe(collector->tracer, &observation);
     model_observe(collector->model, &observation);
+    keeper_notice(collector->keeper, &observation);
     observation_free(&observation);
 }
 
@@ -49,26 +46,24 @@ static void publish(struct collector *collector)
     doorbell_ring(collector->news_doorbell);
 }
 
-static bool write_report(struct collector *collector, struct error *error)
+static bool save(struct collector *collector, struct error *error)
 {
     struct snapshot *snapshot = model_snapshot(collector->model, false);
-    double start = clock_now();
-    bool written = report_file_write(collector->report, snapshot, error);
+    bool is_saved = keeper_save(collector->keeper, snapshot, error);
 
-    collector->next_write = start + (clock_now() - start) / MOST_TIME_WRITING;
     snapshot_destroy(snapshot);
-    return written;
+    return is_saved;
 }
 
-static void keep_report(struct collector *collector)
+static void keep_files(struct collector *collector)
 {
     struct error trouble = {""};
 
-    if (!collector->report || clock_now() < collector->next_write)
-        return;
-    write_report(collector, &trouble);
+    if (save(collector, &trouble) && keeper_rescue_note(collector->keeper))
+        error_set(&trouble, "%s", keeper_rescue_note(collector->keeper));
     LOCK_SCOPE(&collector->lock);
     collector->trouble = trouble;
+    doorbell_ring(collector->news_doorbell);
 }
 
 static void *collect(void *argument)
@@ -78,11 +73,13 @@ static void *collect(void *argument)
     double next_look = clock_now() + collector->look_period;
 
     for (uint64_t looks = 1; poll(&stop, 1, clock_poll_timeout(next_look)) <= 0; looks++) {
+        bool is_refresh = fmod((double)looks, collector->looks_per_refresh) == 0;
+
         look(collector);
-        if (fmod((double)looks, collector->looks_per_refresh) == 0) {
+        if (is_refresh)
             publish(collector);
-            keep_report(collector);
-        }
+        if (keeper_is_due(collector->keeper, is_refresh))
+            keep_files(collector);
         /* After a slow look, rest a while rather than catch up. */
         next_look =
             fmax(next_look + collector->look_period, clock_now() + collector->look_period / 2);
@@ -105,21 +102,21 @@ static bool begin(struct collector *collector, struct error *error)
         return error_set_exhausted(error, "collect", errno);
     look(collector);
     publish(collector);
-    if (collector->report && !write_report(collector, error))
+    if (!save(collector, error))
         return false;
     return thread_start(&collector->thread, "mw-collect", collect, collector) ||
            error_set_exhausted(error, "collect", errno);
 }
 
-struct collector *collector_start(struct tracer *tracer, struct report_file *report,
-                                  double interval, struct error *error)
+struct collector *collector_start(struct tracer *tracer, struct keeper *keeper, double interval,
+                                  struct error *error)
 {
     struct collector *collector = must_calloc(1, sizeof(*collector));
     double looks_per_refresh = ceil(interval / LONGEST_LOOK_PERIOD);
 
     *collector = (struct collector){
         .tracer = tracer,
-        .report = report,
+        .keeper = keeper,
         .model = model_create(clock_now(), clock_wall()),
         .look_period = interval / looks_per_refresh,
         .looks_per_refresh = looks_per_refresh,

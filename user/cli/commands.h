@@ -7,3 +7,6 @@
 int command_watch(const struct options *options, const struct signals *signals);
 int command_run(const struct options *options, const struct signals *signals);
 int command_doctor(const struct options *options);
+int command_view(const struct options *options);
+int command_report(const struct options *options);
+int command_diff(const struct options *options);

@@ -2,7 +2,7 @@
 
 #include "user/base/text.h"
 #include "user/cli/say.h"
-#include "user/export/report_file.h"
+#include "user/export/output_file.h"
 #include "user/export/text.h"
 
 #include <poll.h>
@@ -15,7 +15,8 @@ void display_open(struct display *display, const struct options *options)
 {
     /* Under `run`, the terminal and standard output are the command's, as with time(1). */
     bool is_run = options->command == COMMAND_RUN;
-    bool has_stdout = !is_run && !report_path_is_stdout(options->output);
+    bool has_stdout = !is_run && !output_path_is_stdout(options->output) &&
+                      !output_path_is_stdout(options->metrics);
 
     *display = (struct display){
         .dashboard = has_stdout && !options->no_tui ? dashboard_open() : NULL,
@@ -94,6 +95,9 @@ void display_update(struct display *display, struct snapshot *snapshot, const st
         snapshot_destroy(snapshot);
         return;
     }
+    show_trouble(display, trouble);
+    if (!snapshot)
+        return;
     if (display->dashboard)
         dashboard_show(display->dashboard, snapshot);
     else
@@ -104,7 +108,6 @@ void display_update(struct display *display, struct snapshot *snapshot, const st
     }
     snapshot_destroy(display->shown);
     display->shown = snapshot;
-    show_trouble(display, trouble);
 }
 
 void display_finish(struct display *display, const struct snapshot *final)

@@ -21,7 +21,7 @@ void display_close(struct display *display);
 /* Only the dashboard shows these; NULL takes one away. */
 void display_progress(struct display *display, const char *text);
 
-/* Takes over `snapshot`. `trouble` is empty, or says what is wrong with the report file. */
+/* Takes over `snapshot`, which may be NULL. `trouble` is empty, or is news of the files. */
 void display_update(struct display *display, struct snapshot *snapshot,
                     const struct error *trouble);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "user/base/vec.h"
-#include "user/export/report_file.h"
+#include "user/export/output_file.h"
 
 struct invoker {
     struct file_owner identity;

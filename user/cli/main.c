@@ -16,6 +16,12 @@ static int dispatch(const struct options *options)
     }
     if (options->command == COMMAND_DOCTOR)
         return command_doctor(options);
+    if (options->command == COMMAND_VIEW)
+        return command_view(options);
+    if (options->command == COMMAND_REPORT)
+        return command_report(options);
+    if (options->command == COMMAND_DIFF)
+        return command_diff(options);
     if (!signals_open(&signals, &error))
         return say_failure(&error, STATUS_FAILED);
     return options->command == COMMAND_RUN ? command_run(options, &signals)

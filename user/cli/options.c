@@ -2,6 +2,9 @@
 
 #include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/cli/saved_options.h"
+#include "user/export/formats.h"
+#include "user/export/report_text.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -18,6 +21,8 @@ enum {
     MOST_BLOCKS = 100000000,
     MOST_STACKS = 20000000,
     MOST_TYPOS = 2,
+    MEGABYTE = 1000000,
+    DEFAULT_MAX_REPORT = 20 * MEGABYTE,
 };
 
 static const double SHORTEST_INTERVAL = 0.05;
@@ -110,6 +115,44 @@ static bool set_max_stacks(const struct setting *setting)
     return set_limit(setting, &setting->options->limits.stacks, MOST_STACKS);
 }
 
+static bool set_metrics(const struct setting *setting)
+{
+    setting->options->metrics = setting->value;
+    return expect(setting, setting->value[0], "a file name, such as train.prom");
+}
+
+static bool set_max_report(const struct setting *setting)
+{
+    size_t length = strspn(setting->value, "0123456789");
+    AUTO_FREE char *digits = must_format("%.*s", (int)length, setting->value);
+    const char *unit = setting->value + length;
+    uint64_t scale = strcmp(unit, "GB") == 0 ? 1000 * MEGABYTE : MEGABYTE;
+    uint64_t count = 0;
+    bool is_good = (scale > MEGABYTE || strcmp(unit, "MB") == 0) &&
+                   parse_count(digits, LARGEST_REPORT / scale, &count) && count > 0;
+
+    setting->options->max_report = count * scale;
+    setting->options->has_max_report = true;
+    return expect(setting, is_good, "a size from 1MB to 1GB, such as 50MB");
+}
+
+static bool set_format(const struct setting *setting)
+{
+    setting->options->format = format_named(setting->value);
+    return expect(setting, setting->options->format, "text, json, html, pprof or folded");
+}
+
+static bool set_domain(const struct setting *setting)
+{
+    enum domain domain = 0;
+
+    while (domain < DOMAINS && strcmp(setting->value, domain_name(domain)) != 0)
+        domain++;
+    setting->options->domain = setting->value;
+    return expect(setting, domain < DOMAINS,
+                  "heap, mmap, cuda-device, cuda-managed, cuda-pinned, pool or pages");
+}
+
 static bool set_no_tui(const struct setting *setting)
 {
     setting->options->no_tui = true;
@@ -147,6 +190,10 @@ static const struct option {
      "live blocks to keep exactly (" QUOTED(DEFAULT_BLOCKS) ")"},
     {0, "--max-stacks", "N", set_max_stacks,
      "stacks to keep, over all workers (" QUOTED(DEFAULT_STACKS) ")"},
+    {0, "--max-report", "SIZE", set_max_report, "fold the report to keep it under SIZE (20MB)"},
+    {0, "--metrics-file", "FILE", set_metrics, "keep Prometheus text in FILE"},
+    {0, "--format", "text|json|html|pprof|folded", set_format, "what `report` writes"},
+    {0, "--domain", "NAME", set_domain, "the one domain that pprof or folded shows"},
     {'h', "--help", NULL, set_help, "show this help"},
     {'V', "--version", NULL, set_version, "show the version"},
 };
@@ -157,7 +204,10 @@ void options_write_help(FILE *out)
           "Usage: sudo memwatch -p PID[,PID...] [options]\n"
           "       sudo memwatch --cgroup PATH [options]\n"
           "       sudo memwatch run [options] -- CMD...\n"
-          "       sudo memwatch doctor [-p PID]\n\n"
+          "       sudo memwatch doctor [-p PID]\n"
+          "       memwatch view FILE\n"
+          "       memwatch report FILE... [--format FORMAT] [-o OUT]\n"
+          "       memwatch diff OLD NEW\n\n"
           "`run` starts CMD, watches it from its first instruction, and exits with its\n"
           "status. Under sudo, CMD runs as the invoking user.\n\nOptions:\n",
           out);
@@ -173,7 +223,7 @@ void options_write_help(FILE *out)
           "The block is alloc's result, unless out= names the argument that receives it.\n"
           "\nEach traced call costs the job a few microseconds, so a job that allocates\n"
           "all the time runs several times slower while it is watched.\n\n"
-          "Exit status: 0 done, 1 could not watch or write, 2 wrong usage.\n",
+          "Exit status: 0 done, 1 could not watch, read or write, 2 wrong usage.\n",
           out);
 }
 
@@ -239,6 +289,8 @@ static bool parse_option(struct options *options, char ***words, struct error *e
     if (option->value && !value)
         value = *(*words)++;
 
+    if (!option_suits_files(option->name))
+        options->watching_option = option->name;
     return option->set(&(struct setting){options, option->name, value, error});
 }
 
@@ -275,6 +327,45 @@ static bool check_doctor(const struct options *options, struct error *error)
            error_set(error, "`doctor` takes only -p and --pool; use `memwatch doctor [-p PID]`");
 }
 
+/* Only the first word that is no option can name the command. */
+static bool take_command(struct options *options, const char *word)
+{
+    static const char *const NAMES[] = {[COMMAND_RUN] = "run",
+                                        [COMMAND_DOCTOR] = "doctor",
+                                        [COMMAND_VIEW] = "view",
+                                        [COMMAND_REPORT] = "report",
+                                        [COMMAND_DIFF] = "diff"};
+
+    for (size_t i = COMMAND_RUN; options->command == COMMAND_WATCH && i < ARRAY_SIZE(NAMES); i++) {
+        if (strcmp(word, NAMES[i]) == 0) {
+            options->command = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool check_command(struct options *options, struct error *error)
+{
+    if (options->command == COMMAND_HELP || options->command == COMMAND_VERSION)
+        return true;
+    if (command_reads_files(options->command)) {
+        for (char **word = options->program; *word; word++)
+            vec_push(&options->files, *word);
+        return check_saved_options(options, error);
+    }
+    if (options->format || options->domain)
+        return error_set(error, "--format and --domain are for saved reports; record with -o FILE, "
+                                "then use `memwatch report FILE`");
+    if (options->output && options->metrics && strcmp(options->output, options->metrics) == 0)
+        return error_set(error, "-o and --metrics-file name the same file; give each its own");
+    if (options->command == COMMAND_RUN)
+        return check_run(options, error);
+    if (options->command == COMMAND_DOCTOR)
+        return check_doctor(options, error);
+    return check_watch(options, error);
+}
+
 static bool is_option(const char *word)
 {
     return word[0] == '-' && word[1] != '\0' && strcmp(word, "--") != 0;
@@ -284,31 +375,30 @@ bool options_parse(struct options *options, char **argv, struct error *error)
 {
     char **words = argv + (argv[0] != NULL);
 
-    *options = (struct options){
-        .duration = INFINITY, .interval = 1, .limits = {DEFAULT_BLOCKS, DEFAULT_STACKS}};
+    *options = (struct options){.duration = INFINITY,
+                                .interval = 1,
+                                .limits = {DEFAULT_BLOCKS, DEFAULT_STACKS},
+                                .max_report = DEFAULT_MAX_REPORT,
+                                .words = argv};
     while (*words) {
-        if (options->command == COMMAND_WATCH && strcmp(*words, "run") == 0) {
-            options->command = COMMAND_RUN;
+        if (is_option(*words)) {
+            if (!parse_option(options, &words, error))
+                return false;
+        } else if (take_command(options, *words)) {
             words++;
-        } else if (options->command == COMMAND_WATCH && strcmp(*words, "doctor") == 0) {
-            options->command = COMMAND_DOCTOR;
-            words++;
-        } else if (!is_option(*words)) {
+        } else if (command_reads_files(options->command) && strcmp(*words, "--") != 0) {
+            vec_push(&options->files, *words++);
+        } else {
             break;
-        } else if (!parse_option(options, &words, error)) {
-            return false;
         }
     }
     options->program = words + (*words && strcmp(*words, "--") == 0);
-    if (options->command == COMMAND_RUN)
-        return check_run(options, error);
-    if (options->command == COMMAND_DOCTOR)
-        return check_doctor(options, error);
-    return options->command != COMMAND_WATCH || check_watch(options, error);
+    return check_command(options, error);
 }
 
 void options_free(struct options *options)
 {
     vec_free(&options->pids);
+    vec_free(&options->files);
     pool_specs_free(&options->pools);
 }

@@ -15,6 +15,9 @@ enum command {
     COMMAND_WATCH,
     COMMAND_RUN,
     COMMAND_DOCTOR,
+    COMMAND_VIEW,
+    COMMAND_REPORT,
+    COMMAND_DIFF,
     COMMAND_HELP,
     COMMAND_VERSION,
 };
@@ -30,6 +33,16 @@ struct options {
     bool no_tui;
     pool_spec_list pools;
     struct tracer_limits limits;
+    const char *metrics;
+    uint64_t max_report; /* in bytes */
+    bool has_max_report;
+    char **words; /* all of the command line */
+
+    /* For the commands that read reports. */
+    VEC(const char *) files;
+    const struct format *format;
+    const char *domain;
+    const char *watching_option; /* one that was given, and means nothing to them */
 };
 
 /* `options` points into `argv`, and must be freed whatever the result. */

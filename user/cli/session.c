@@ -1,7 +1,7 @@
 #include "user/cli/session.h"
 
 #include "user/base/clock.h"
-#include "user/cli/invoker.h"
+#include "user/cli/say.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -12,11 +12,9 @@ bool session_open(struct session *session, struct error *error)
 {
     const struct options *options = session->options;
 
-    if (options->output) {
-        session->report = report_file_open(options->output, invoker_identity(), error);
-        if (!session->report)
-            return false;
-    }
+    session->keeper = keeper_open(options, error);
+    if (!session->keeper)
+        return false;
     session->tracer = tracer_create(options->limits, &options->pools, error);
     if (session->tracer)
         display_open(&session->display, options);
@@ -26,7 +24,7 @@ bool session_open(struct session *session, struct error *error)
 bool session_collect(struct session *session, struct error *error)
 {
     session->collector =
-        collector_start(session->tracer, session->report, session->options->interval, error);
+        collector_start(session->tracer, session->keeper, session->options->interval, error);
     return session->collector;
 }
 
@@ -56,9 +54,9 @@ static bool serve_snapshot(struct session *session)
     struct error trouble;
     struct snapshot *snapshot = collector_take(session->collector, &trouble);
 
-    if (snapshot)
-        display_update(&session->display, snapshot, &trouble);
-    return session->report || !display_is_broken(&session->display);
+    display_update(&session->display, snapshot, &trouble);
+    return session->options->output || session->options->metrics ||
+           !display_is_broken(&session->display);
 }
 
 bool session_serve(struct session *session, double deadline, int end_fd)
@@ -107,9 +105,12 @@ bool session_finish(struct session *session, struct error *error)
     session->collector = NULL;
     tracer_destroy(session->tracer);
     session->tracer = NULL;
-    bool is_saved = !session->report || report_file_write(session->report, final, error);
-    if (wait_for_reader(session))
+    bool is_saved = keeper_save(session->keeper, final, error);
+    if (wait_for_reader(session)) {
         display_finish(&session->display, final);
+        if (keeper_rescue_note(session->keeper))
+            say("%s", keeper_rescue_note(session->keeper));
+    }
     snapshot_destroy(final);
     return is_saved;
 }
@@ -120,5 +121,5 @@ void session_close(struct session *session)
     if (session->collector)
         snapshot_destroy(collector_finish(session->collector));
     tracer_destroy(session->tracer);
-    report_file_close(session->report);
+    keeper_close(session->keeper);
 }

@@ -10,7 +10,7 @@ struct session {
     const struct options *options;
     const struct signals *signals;
     const struct child *child; /* under `run`, signals go to it instead of ending the session */
-    struct report_file *report;
+    struct keeper *keeper;
     struct tracer *tracer;
     struct collector *collector;
     struct display display;

@@ -1,6 +1,7 @@
 #include "user/export/json.h"
 
 #include "user/export/json_writer.h"
+#include "user/model/describe_pools.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -127,6 +128,7 @@ static void put_finding(struct json_writer *writer, const struct finding *findin
 static void put_event(struct json_writer *writer, const struct event *event)
 {
     bool has_state = event->kind == EVENT_TRACING_CHANGED;
+    AUTO_FREE char *summary = describe_event(event);
 
     json_begin(json_line(writer), NULL, '{');
     json_put_fields(writer, EVENT_FIELDS, event);
@@ -136,6 +138,7 @@ static void put_event(struct json_writer *writer, const struct event *event)
     json_put_integer_if(writer, "status", event->status, event->status != 0 && !has_state);
     if (has_state)
         json_put_text(writer, "state", tracing_state_name(event->status));
+    json_put_text(writer, "summary", summary);
     json_end(writer, '}');
 }
 

@@ -15,10 +15,9 @@
 static const char *exit_reason_name(unsigned reason)
 {
     static const char *const NAMES[EXIT_REASONS] = {
-        [STILL_RUNNING] = "running",
-        [EXITED] = "exit",
-        [KILLED_BY_SIGNAL] = "signal",
-        [ENDED_UNSEEN] = "unknown",
+        [STILL_RUNNING] = "running",   [EXITED] = "exit",
+        [KILLED_BY_SIGNAL] = "signal", [ENDED_UNSEEN] = "unknown",
+        [KILLED_BY_OOM] = "oom-kill",
     };
 
     return NAMES[reason];
@@ -30,6 +29,7 @@ static const char *event_kind_name(unsigned kind)
         [EVENT_ALLOCATION_FAILED] = "allocation-failed",
         [EVENT_POOL_FLUSH] = "pool-flush",
         [EVENT_TRACING_CHANGED] = "tracing-changed",
+        [EVENT_OOM_KILL] = "oom-kill",
     };
 
     return NAMES[kind];

@@ -1,11 +1,11 @@
 #include "user/export/text.h"
 
 #include "user/base/text.h"
+#include "user/export/text_lines.h"
 #include "user/model/describe.h"
+#include "user/model/describe_oom.h"
 #include "user/model/describe_pools.h"
 
-#include <string.h>
-#include <sys/ioctl.h>
 #include <sys/param.h>
 
 struct extent {
@@ -21,56 +21,29 @@ static const struct extent UPDATE = {
 static const struct extent SUMMARY = {
     .findings = 20, .workers = 20, .detailed_workers = 3, .sites = 4, .frames = 16};
 
-enum { FRAME_INDENT = 8, MOST_EVENTS_SHOWN = 8, SHORTEST_LINE = 80, LONGEST_LINE = 200 };
+enum { MOST_EVENTS_SHOWN = 8 };
 
-static int line_width(FILE *out)
+/* Frees `line`. In a merged report a PID means nothing without its host. */
+static char *with_host(const struct snapshot *snapshot, uint32_t host, char *line)
 {
-    struct winsize size;
-    bool is_terminal = ioctl(fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    if (snapshot->hosts.count <= 1)
+        return line;
 
-    return is_terminal ? MAX(size.ws_col, SHORTEST_LINE) : LONGEST_LINE;
-}
-
-/* Frees `text`. C++ names and command lines run to kilobytes; the JSON report has them whole. */
-static void put_line(FILE *out, int indent, char *text)
-{
-    AUTO_FREE char *line = text;
-    int room = line_width(out) - indent;
-    int length = (int)strnlen(line, room + 1);
-
-    if (length > room)
-        length = room - (int)strlen("...");
-    while ((line[length] & 0xc0) == 0x80) /* in the middle of a character */
-        length--;
-    fprintf(out, "%*s%.*s%s\n", indent, "", length, line, line[length] ? "..." : "");
-}
-
-static void put_remainder(FILE *out, int indent, size_t all, size_t shown, const char *noun)
-{
-    if (all > shown)
-        fprintf(out, "%*s... %zu more %s%s\n", indent, "", all - shown, noun,
-                all - shown > 1 ? "s" : "");
-}
-
-static void write_stack(FILE *out, const struct stack *stack, size_t most_frames)
-{
-    for (size_t i = 0; i < MIN(stack->depth, most_frames); i++)
-        put_line(out, FRAME_INDENT, describe_frame(stack->frames[i]));
-    put_remainder(out, FRAME_INDENT, stack->depth, most_frames, "frame");
-    if (stack->cut != CUT_NONE)
-        put_line(out, FRAME_INDENT, describe_cut(stack->cut));
+    AUTO_FREE char *rest = line;
+    AUTO_FREE char *name = text_to_printable(host_name_at(&snapshot->hosts, host));
+    return must_format("%-15s %s", name, rest);
 }
 
 static void write_sites(FILE *out, const struct worker_picture *worker, size_t most_sites,
                         size_t most_frames)
 {
-    put_line(out, 0, describe_sites_heading(worker));
+    text_put_line(out, 0, describe_sites_heading(worker));
     for (size_t i = 0; i < MIN(worker->sites.count, most_sites); i++) {
-        put_line(out, 0, describe_site(&worker->sites.items[i]));
+        text_put_line(out, 0, describe_site(&worker->sites.items[i]));
         if (most_frames > 0)
-            write_stack(out, worker->sites.items[i].stack, most_frames);
+            text_put_stack(out, worker->sites.items[i].stack, most_frames);
     }
-    put_remainder(out, 4, worker->sites.count, most_sites, "stack");
+    text_put_remainder(out, 4, worker->sites.count, most_sites, "stack");
 }
 
 static void write_memory(FILE *out, const struct snapshot *snapshot, size_t most_workers)
@@ -90,44 +63,28 @@ static void write_memory(FILE *out, const struct snapshot *snapshot, size_t most
     }
 }
 
-static void write_events(FILE *out, const event_list *events)
+static void write_events(FILE *out, const struct snapshot *snapshot)
 {
+    const event_list *events = &snapshot->events;
     size_t first = events->count - MIN(events->count, MOST_EVENTS_SHOWN);
 
     if (events->count > 0)
         fputs("\nEvents:\n", out);
-    put_remainder(out, 2, events->count, MOST_EVENTS_SHOWN, "event");
+    text_put_remainder(out, 2, events->count, MOST_EVENTS_SHOWN, "event");
     for (size_t i = first; i < events->count; i++)
-        put_line(out, 2, describe_event(&events->items[i]));
-}
-
-/* Sentences are wrapped rather than cut, since their ends matter. */
-static void put_paragraph(FILE *out, int indent, const char *label, const char *text)
-{
-    AUTO_FREE char *safe = text_to_printable(text ? text : "");
-    int hanging = indent + (int)strlen(label);
-    size_t room = line_width(out) - hanging;
-    const char *rest = safe;
-
-    fprintf(out, "%*s%s", indent, "", label);
-    for (const char *end; strnlen(rest, room + 1) > room; rest = end + 1) {
-        end = memrchr(rest, ' ', room + 1) ?: strchr(rest, ' ');
-        if (!end)
-            break;
-        fprintf(out, "%.*s\n%*s", (int)(end - rest), rest, hanging, "");
-    }
-    fprintf(out, "%s\n", rest);
+        text_put_line(
+            out, 2, with_host(snapshot, events->items[i].host, describe_event(&events->items[i])));
 }
 
 static void write_finding_details(FILE *out, const struct finding *finding, size_t most_frames)
 {
     vec_for_each (line, &finding->evidence)
-        put_paragraph(out, 4, "- ", *line);
-    put_paragraph(out, 4, "Confidence: ", confidence_name(finding->confidence));
+        text_put_paragraph(out, 4, "- ", *line);
+    text_put_paragraph(out, 4, "Confidence: ", confidence_name(finding->confidence));
     if (finding->next_step && *finding->next_step)
-        put_paragraph(out, 4, "Next step: ", finding->next_step);
+        text_put_paragraph(out, 4, "Next step: ", finding->next_step);
     if (finding->stack)
-        write_stack(out, finding->stack, most_frames);
+        text_put_stack(out, finding->stack, most_frames);
     fputc('\n', out);
 }
 
@@ -138,12 +95,42 @@ static void write_findings(FILE *out, const struct snapshot *snapshot, const str
     for (size_t i = 0; i < MIN(snapshot->findings.count, extent->findings); i++) {
         const struct finding *finding = &snapshot->findings.items[i];
         AUTO_FREE char *label = must_format("%s: ", finding_kind_name(finding->kind));
+        const char *host =
+            snapshot->hosts.count > 1 ? host_name_at(&snapshot->hosts, finding->host) : "";
+        AUTO_FREE char *summary =
+            must_format("%s%s%s%s", *host ? "[" : "", host, *host ? "] " : "", finding->summary);
 
-        put_paragraph(out, 0, label, finding->summary);
+        text_put_paragraph(out, 0, label, summary);
         if (extent->frames > 0)
             write_finding_details(out, finding, extent->frames);
     }
-    put_remainder(out, 4, snapshot->findings.count, extent->findings, "finding");
+    text_put_remainder(out, 4, snapshot->findings.count, extent->findings, "finding");
+}
+
+static void write_kill(FILE *out, const struct snapshot *snapshot,
+                       const struct worker_picture *victim, const struct extent *extent)
+{
+    line_list lines = describe_oom_kill(snapshot, victim);
+
+    text_put_line(out, 0, must_strdup(lines.items[0]));
+    for (size_t i = 1; extent->frames > 0 && i < lines.count; i++)
+        text_put_paragraph(out, 4, "", lines.items[i]);
+    line_list_free(&lines);
+    if (extent->frames > 0 && victim->sites.count > 0)
+        write_sites(out, victim, extent->sites, 0);
+    if (extent->frames > 0)
+        fputc('\n', out);
+}
+
+static void write_kills(FILE *out, const struct snapshot *snapshot, const struct extent *extent)
+{
+    size_t kills = 0;
+
+    vec_for_each (worker, &snapshot->workers) {
+        if ((*worker)->facts.exit.reason == KILLED_BY_OOM && kills++ < extent->detailed_workers)
+            write_kill(out, snapshot, *worker, extent);
+    }
+    text_put_remainder(out, 4, kills, extent->detailed_workers, "OOM kill");
 }
 
 static void write_split(FILE *out, const struct worker_picture *worker)
@@ -184,11 +171,14 @@ static void write_tables(FILE *out, const struct snapshot *snapshot, const struc
     size_t count = snapshot->workers.count;
 
     fprintf(out, "memwatch %s\n", totals);
+    write_kills(out, snapshot, extent);
     write_findings(out, snapshot, extent);
-    fprintf(out, "%s\n", WORKER_COLUMNS);
+    fprintf(out, "%s%s\n", snapshot->hosts.count > 1 ? "HOST            " : "", WORKER_COLUMNS);
     for (size_t i = 0; i < MIN(count, extent->workers); i++)
-        put_line(out, 0, describe_worker(snapshot->workers.items[i]));
-    put_remainder(out, 4, count, extent->workers, "worker");
+        text_put_line(out, 0,
+                      with_host(snapshot, snapshot->workers.items[i]->host,
+                                describe_worker(snapshot->workers.items[i])));
+    text_put_remainder(out, 4, count, extent->workers, "worker");
     write_memory(out, snapshot, extent->detailed_workers);
 
     for (size_t i = 0; i < MIN(count, extent->detailed_workers); i++) {
@@ -212,7 +202,7 @@ void text_write_summary(const struct snapshot *snapshot, FILE *out)
 
     write_tables(out, snapshot, &SUMMARY);
     write_splits(out, snapshot, SUMMARY.workers);
-    write_events(out, &snapshot->events);
+    write_events(out, snapshot);
     if (spots.count > 0)
         fputs("\nBlind spots:\n", out);
     vec_for_each (spot, &spots) {

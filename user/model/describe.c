@@ -72,6 +72,8 @@ struct short_text describe_exit(struct worker_exit exit)
         snprintf(state.text, sizeof(state.text), "SIG%s", sigabbrev_np(exit.code));
     else if (exit.reason == KILLED_BY_SIGNAL)
         snprintf(state.text, sizeof(state.text), "SIG%d", exit.code);
+    else if (exit.reason == KILLED_BY_OOM)
+        snprintf(state.text, sizeof(state.text), "OOM kill");
     else if (exit.reason == ENDED_UNSEEN)
         snprintf(state.text, sizeof(state.text), "gone");
     return state;
@@ -128,7 +130,7 @@ char *describe_headline(const struct stack *stack)
 {
     const struct frame *headline = stack ? headline_frame(stack) : NULL;
     if (!headline)
-        return must_strdup("(no stack)");
+        return must_strdup(stack->cut == CUT_FOLDED ? "(other)" : "(no stack)");
 
     const struct frame *beneath = headline_library_frame(stack);
     AUTO_FREE char *own = describe_frame(headline);

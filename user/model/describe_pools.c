@@ -133,6 +133,10 @@ char *describe_event(const struct event *event)
     if (event->kind == EVENT_TRACING_CHANGED)
         return must_format("at %s, %d: heap tracing is now %s", format_duration(event->time).text,
                            event->pid, tracing_state_name(event->status));
+    if (event->kind == EVENT_OOM_KILL)
+        return must_format("at %s, %d: ended by the OOM killer, with %s resident",
+                           format_duration(event->time).text, event->pid,
+                           format_bytes((double)event->bytes).text);
     if (event->kind == EVENT_POOL_FLUSH)
         return must_format("at %s, %d: %s released %s in %s buffer%s",
                            format_duration(event->time).text, event->pid, place,

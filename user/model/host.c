@@ -1,5 +1,10 @@
 #include "user/model/host.h"
 
+const char *host_name_at(const host_list *hosts, uint32_t index)
+{
+    return index < hosts->count && hosts->items[index].name ? hosts->items[index].name : "";
+}
+
 void hosts_add_all(host_list *hosts, const host_list *more)
 {
     vec_for_each (host, more) {

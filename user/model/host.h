@@ -21,5 +21,8 @@ struct host {
 
 typedef VEC(struct host) host_list;
 
+/* "" if it is not known. */
+const char *host_name_at(const host_list *hosts, uint32_t index);
+
 void hosts_add_all(host_list *hosts, const host_list *more);
 void hosts_free(host_list *hosts);
