@@ -90,6 +90,8 @@ help:
 		'sudo make vm-check-load' 'whether 6.1 (or KERNEL=6.12) takes the BPF programs' \
 		'sudo make test-sanitized' 'the end-to-end tests, on an ASan and UBSan build' \
 		'sudo make test-real' 'check the pools of real frameworks; installs 3 GB' \
+		'sudo make test-runtimes' 'check each version of Python and the JDK; part of test-real' \
+		'sudo make test-jvm-soak' 'trace a busy JVM for ten minutes' \
 		'sudo make test-gpu' 'check CUDA C and PyTorch on a real GPU' \
 		'sudo make test-ship' 'try the packages and a fresh clone in a bare Debian root' \
 		'sudo make stress' 'measure the figures in docs/stress.md' \

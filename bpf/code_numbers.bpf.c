@@ -7,7 +7,7 @@
 #include "bpf/managed.h"
 
 #define CODE_RING_BYTES (4 << 20)
-#define SAMPLE_BYTES 256
+#define RECALL_BITS 14
 #define MAX_MESSAGES \
     (LONGEST_LINE_TABLE / BLOCK_BYTES + CODE_PARTS * LONGEST_CODE_TEXT / BLOCK_BYTES)
 
@@ -25,7 +25,52 @@ struct {
     __uint(max_entries, CODE_RING_BYTES);
 } new_codes SEC(".maps");
 
+/*
+ * Spares reading a function's parts. All CPUs write it without a lock: `check` covers the identity
+ * and the fingerprint, so a torn entry reads as a miss.
+ */
+struct recalled_code {
+    __u64 check;
+    __u64 fingerprint;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, 1 << RECALL_BITS);
+    __type(key, __u32);
+    __type(value, struct recalled_code);
+} recalled_codes SEC(".maps");
+
 __u32 last_code_number;
+
+static __always_inline __u64 recall_key(const struct managed_walk *walk)
+{
+    return hash_add(walk->code.identity, walk->space);
+}
+
+static __always_inline volatile struct recalled_code *recall_entry(const struct managed_walk *walk)
+{
+    __u32 index = recall_key(walk) >> (64 - RECALL_BITS);
+
+    return walk->code.identity ? bpf_map_lookup_elem(&recalled_codes, &index) : NULL;
+}
+
+static __always_inline __u32 listed_number(__u64 fingerprint)
+{
+    const __u32 *number = bpf_map_lookup_elem(&code_numbers, &fingerprint);
+
+    return number ? *number : 0;
+}
+
+__noinline __u32 code_recall(struct managed_walk *walk)
+{
+    volatile struct recalled_code *entry = walk ? recall_entry(walk) : NULL;
+    if (!entry)
+        return 0;
+
+    __u64 fingerprint = entry->fingerprint;
+    return entry->check == (recall_key(walk) ^ fingerprint) ? listed_number(fingerprint) : 0;
+}
 
 /* Adds a part to the fingerprint. One that can't be read is emptied, and gives false. */
 __noinline int code_sample_part(struct managed_walk *walk, __u32 part)
@@ -37,7 +82,6 @@ __noinline int code_sample_part(struct managed_walk *walk, __u32 part)
     __u64 size = span->size;
     __u64 hash = hash_add(walk->fingerprint, size << 8 | span->width);
 
-    /* Where the start can't speak for the whole, the address must agree too. */
     if (size > SAMPLE_BYTES) {
         size = SAMPLE_BYTES;
         hash = hash_add(hash, span->address);
@@ -49,9 +93,7 @@ __noinline int code_sample_part(struct managed_walk *walk, __u32 part)
         walk->fingerprint = hash_add(walk->fingerprint, 0);
         return false;
     }
-    for (__u64 i = 0; i < SAMPLE_BYTES / sizeof(__u64) && i * sizeof(__u64) < size; i++)
-        hash = hash_add(hash, block->words[i]);
-    walk->fingerprint = hash;
+    walk->fingerprint = hash_add_block(hash, block, size);
     return true;
 }
 
@@ -67,6 +109,12 @@ static __always_inline void take_fingerprint(struct managed_walk *walk)
     code->is_unread = !is_readable && code->format >= CODE_HOTSPOT_11;
     if (code->is_unread)
         walk->fingerprint = hash_add(hash_add(0, walk->space), code->address);
+
+    volatile struct recalled_code *entry = recall_entry(walk);
+    if (entry && (is_readable || code->is_unread)) {
+        entry->fingerprint = walk->fingerprint;
+        entry->check = recall_key(walk) ^ walk->fingerprint;
+    }
 }
 
 static __always_inline bool send(struct managed_walk *walk, __u64 size, bool is_urgent)
@@ -129,9 +177,9 @@ __noinline __u32 code_number(struct managed_walk *walk)
         return 0;
     take_fingerprint(walk);
     __u64 fingerprint = walk->fingerprint;
-    const __u32 *known = bpf_map_lookup_elem(&code_numbers, &fingerprint);
+    __u32 known = listed_number(fingerprint);
     if (known)
-        return *known;
+        return known;
 
     /* Listed last, so that no stack can get ahead of the description. Two threads may both be
      * first; then the function has two numbers. */

@@ -8,7 +8,7 @@
 __noinline int hotspot_read_heaps(struct managed_walk *walk)
 {
     if (walk)
-        hotspot_load(&walk->layout.hotspot, &walk->hotspot);
+        hotspot_load(walk);
     return 0;
 }
 
@@ -32,10 +32,6 @@ __noinline int hotspot_next_frame(struct managed_walk *walk, struct unwind_curso
         return STEP_LOST;
     if (!walk->hotspot.is_loaded)
         hotspot_read_heaps(walk);
-
-    int step = walk->hotspot.scope ? hotspot_next_scope(walk)
-                                   : (int)hotspot_step(walk, native, is_innermost);
-    if (step == STEP_FRAME)
-        hotspot_read_method(walk);
-    return step;
+    return walk->hotspot.scope ? hotspot_next_scope(walk)
+                               : (int)hotspot_step(walk, native, is_innermost);
 }

@@ -8,28 +8,38 @@
 #define SEGMENT_IS_FREE 0xff
 #define SEGMENT_BITS_MASK 31
 
-/* The heaps grow, and don't exist until the JVM has started, so each walk reads them anew. */
-static __always_inline void hotspot_load(const struct hotspot_layout *layout,
-                                         struct hotspot_cursor *cursor)
+static inline long hotspot_load_heap(__u32 round, struct loop *loop)
 {
+    struct managed_walk *walk = loop->state;
+    const struct hotspot_layout *layout = &walk->layout.hotspot;
+    struct hotspot_cursor *cursor = &walk->hotspot;
+    union target_block *block = &walk->message.block;
+    __u64 index = round;
+
+    asm volatile("" : "+r"(index));
+    if (index >= MAX_CODE_HEAPS ||
+        !block_read(block, target_word(cursor->table + index * sizeof(__u64)), layout->heap_size))
+        return true;
+    __u64 low = block_word(block, layout->heap_low);
+
+    cursor->heaps[index] = (struct code_heap){{low, block_word(block, layout->heap_high) - low},
+                                              block_word(block, layout->heap_map)};
+    cursor->segment_bits = block_int(block, layout->heap_segment_bits) & SEGMENT_BITS_MASK;
+    return false;
+}
+
+/* The heaps grow, and don't exist until the JVM has started, so each walk reads them anew. */
+static __always_inline void hotspot_load(struct managed_walk *walk)
+{
+    const struct hotspot_layout *layout = &walk->layout.hotspot;
+    struct hotspot_cursor *cursor = &walk->hotspot;
     __u64 array = target_word(layout->code_heaps);
-    __u64 items = target_word(array + layout->array_items);
-    __u32 count = target_int(array + layout->array_length);
     __u64 queue = target_word(layout->interpreter);
 
-    for (__u32 i = 0; i < MAX_CODE_HEAPS; i++) {
-        struct code_heap *heap = &cursor->heaps[i];
-
-        heap->memory.size = 0;
-        if (i >= count)
-            continue;
-        __u64 address = target_word(items + i * sizeof(__u64));
-        heap->memory.start = target_word(address + layout->heap_low);
-        heap->memory.size = target_word(address + layout->heap_high) - heap->memory.start;
-        heap->map = target_word(address + layout->heap_map);
-    }
-    cursor->segment_bits =
-        target_int(target_word(items) + layout->heap_segment_bits) & SEGMENT_BITS_MASK;
+    for (__u32 i = 0; i < MAX_CODE_HEAPS; i++)
+        cursor->heaps[i].memory.size = 0;
+    cursor->table = target_word(array + layout->array_items);
+    repeat(target_int(array + layout->array_length), hotspot_load_heap, walk);
     cursor->interpreter.start = target_word(queue + layout->queue_start);
     cursor->interpreter.size = target_int(queue + layout->queue_size);
     cursor->call_stub_return = target_word(layout->call_stub_return);

@@ -22,6 +22,7 @@ struct interpreted_frame {
     __u64 return_address;
 };
 
+#define SCOPE_NUMBERS 3    /* also a mask, which shows the verifier an index's bounds */
 #define FRAME_LINK_SIZE 16 /* the saved frame pointer and the return address */
 
 /* For a frame that ends at `caller_sp` in the usual link. */
@@ -57,31 +58,39 @@ hotspot_step_interpreted(struct managed_walk *walk, struct unwind_cursor *native
     /* The position is in a register, and is saved only for calls. */
     walk->position = code_size == 0 || is_innermost ? POSITION_UNKNOWN : (__u32)position;
     walk->code.address = frame->method;
+    walk->code.identity = 0;
     *native = (struct unwind_cursor){frame->return_address - 1, frame->caller_sp, frame->caller_fp,
                                      FP_HOLDS_VALUE};
     return STEP_FRAME;
 }
 
-/* Moves on by one number of the current scope. */
-static __always_inline __u32 hotspot_scope_number(struct managed_walk *walk)
+/* A class can be unloaded and its place reused, but not while code compiled from it is in use. */
+static inline void hotspot_found_compiled(struct managed_walk *walk, __u64 method)
 {
+    walk->code.address = method;
+    walk->code.identity = hash_add(hash_add(0, method), walk->hotspot.compilation);
+}
+
+static inline long hotspot_take_scope_number(__u32 round, struct loop *loop)
+{
+    struct managed_walk *walk = loop->state;
     struct hotspot_cursor *cursor = &walk->hotspot;
 
-    return hotspot_number(target_word(cursor->scopes + cursor->scope), walk->layout.hotspot.format,
-                          &cursor->scope);
+    walk->message.block.ints[round & SCOPE_NUMBERS] = hotspot_number(
+        target_word(cursor->scopes + cursor->scope), walk->layout.hotspot.format, &cursor->scope);
+    return false;
 }
 
 /* A scope starts with its caller's offset, its method's index and its position, each plus one. */
 static __always_inline enum managed_step hotspot_step_scope(struct managed_walk *walk)
 {
     struct hotspot_cursor *cursor = &walk->hotspot;
-    __u32 *numbers = walk->message.block.ints;
+    const __u32 *numbers = walk->message.block.ints;
 
-    numbers[0] = hotspot_scope_number(walk);
-    numbers[1] = hotspot_scope_number(walk);
-    numbers[2] = hotspot_scope_number(walk);
+    repeat(SCOPE_NUMBERS, hotspot_take_scope_number, walk);
     cursor->scope = numbers[0];
-    walk->code.address = target_word(cursor->metadata + (numbers[1] - 1ULL) * sizeof(__u64));
+    hotspot_found_compiled(walk,
+                           target_word(cursor->metadata + (numbers[1] - 1ULL) * sizeof(__u64)));
     walk->position = numbers[2] ? position_or_unknown(numbers[2] - 1) : 0;
     return numbers[1] && walk->code.address ? STEP_FRAME : STEP_LOST;
 }
@@ -126,7 +135,8 @@ hotspot_step_blob(struct managed_walk *walk, struct unwind_cursor *native, bool 
         return STEP_LOST;
 
     /* Without a scope, only the method that all the rest was inlined into is certain. */
-    walk->code.address = block_word(header, layout->nmethod_method);
+    walk->hotspot.compilation = (__u32)block_int(header, layout->nmethod_compilation);
+    hotspot_found_compiled(walk, block_word(header, layout->nmethod_method));
     walk->position = POSITION_UNKNOWN;
     return is_method && !walk->hotspot.scope ? STEP_FRAME : STEP_NOTHING;
 }

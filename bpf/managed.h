@@ -13,16 +13,15 @@ int python_find_frames(struct managed_walk *walk);
 int python_next_frame(struct managed_walk *walk);
 int hotspot_next_frame(struct managed_walk *walk, struct unwind_cursor *native, int is_innermost);
 
-/* The number of walk->code, which is described to user space if it is new; 0 if it can't be. */
+/* The number of walk->code, by its identity alone; 0 if that is not enough. */
+__u32 code_recall(struct managed_walk *walk);
+
+/* These find the parts of walk->code. */
+int python_read_code(struct managed_walk *walk);
+int hotspot_read_method(struct managed_walk *walk);
+
+/* The number of walk->code, by its parts. A new one is described first; 0 if that fails. */
 __u32 code_number(struct managed_walk *walk);
-
-#define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
-
-static inline __u64 hash_add(__u64 hash, __u64 value)
-{
-    hash = (hash ^ value) * GOLDEN_RATIO_64;
-    return (hash ^ (hash >> 32)) * GOLDEN_RATIO_64;
-}
 
 static inline bool read_target_word(__u64 address, __u64 *word)
 {

@@ -20,6 +20,7 @@ struct code_span {
 struct code_source {
     struct code_span parts[CODE_PARTS];
     __u64 address;
+    __u64 identity; /* no other function of this process ever has it; 0 if that can't be said */
     __s32 first_line;
     __u16 format;
     __u16 is_unread; /* its parts could not be found */
@@ -62,7 +63,8 @@ struct hotspot_cursor {
     /* The calls that were inlined into the last compiled frame. */
     __u64 scopes;
     __u64 metadata;
-    __u32 scope; /* the offset of the next; 0 if none is left */
+    __u32 compilation; /* the JVM numbers them */
+    __u32 scope;       /* the offset of the next; 0 if none is left */
 
     /* For searches. */
     __u32 wanted, low, high;
@@ -86,4 +88,24 @@ struct managed_walk {
 static inline __u32 position_or_unknown(__u64 position)
 {
     return position < POSITION_UNKNOWN ? (__u32)position : POSITION_UNKNOWN;
+}
+
+#define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
+
+static inline __u64 hash_add(__u64 hash, __u64 value)
+{
+    hash = (hash ^ value) * GOLDEN_RATIO_64;
+    return (hash ^ (hash >> 32)) * GOLDEN_RATIO_64;
+}
+
+/* Longer texts and tables are told apart by so much of their start, their size and their address.
+ */
+#define SAMPLE_BYTES 256
+
+/* Adds the first `size` bytes of a block, up to a sample's worth, rounded up to whole words. */
+static inline __u64 hash_add_block(__u64 hash, const union target_block *block, __u64 size)
+{
+    for (__u64 i = 0; i < SAMPLE_BYTES / sizeof(__u64) && i * sizeof(__u64) < size; i++)
+        hash = hash_add(hash, block->words[i]);
+    return hash;
 }

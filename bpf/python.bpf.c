@@ -15,3 +15,10 @@ __noinline int python_next_frame(struct managed_walk *walk)
 {
     return walk ? (int)python_step(walk) : STEP_LOST;
 }
+
+__noinline int python_read_code(struct managed_walk *walk)
+{
+    if (walk)
+        python_describe(walk);
+    return 0;
+}

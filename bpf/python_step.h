@@ -139,7 +139,47 @@ static __always_inline void python_open_string(struct managed_walk *walk, struct
         span->size = size < LONGEST_CODE_TEXT ? (__u32)size : LONGEST_CODE_TEXT;
 }
 
-static __always_inline enum managed_step python_describe(struct managed_walk *walk, __u64 address)
+/* Finds the contents of the objects that a step has left in the parts of walk->code. */
+static __always_inline void python_describe(struct managed_walk *walk)
+{
+    struct code_source *code = &walk->code;
+    __u64 lines = code->parts[PART_LINES].address;
+    __u64 size = target_word(lines + OBJECT_LENGTH);
+
+    code->format = walk->layout.python.format;
+    code->is_unread = false;
+    code->parts[PART_CLASS] = (struct code_span){0};
+    code->parts[PART_LINES] = (struct code_span){
+        lines + BYTES_DATA, size < LONGEST_LINE_TABLE ? (__u32)size : LONGEST_LINE_TABLE, 0};
+    python_open_string(walk, &code->parts[PART_NAME]);
+    python_open_string(walk, &code->parts[PART_FILE]);
+}
+
+/*
+ * Adds a part's contents to the identity. A read costs more than all else, so it makes just one,
+ * before it knows the length. Where that won't do, there is no identity.
+ */
+static inline long python_witness(__u32 round, struct loop *loop)
+{
+    struct managed_walk *walk = loop->state;
+    union target_block *block = &walk->message.block;
+    struct code_source *code = &walk->code;
+    __u64 object = code->parts[round % CODE_PARTS].address;
+    bool is_string = round != PART_LINES;
+
+    if (round == PART_CLASS)
+        return false;
+    if (!block_read(block, object + OBJECT_LENGTH, SAMPLE_BYTES) ||
+        (is_string && !(block_byte(block, STRING_STATE) & STRING_IS_ASCII))) {
+        code->identity = 0;
+        return true;
+    }
+    __u64 header = (is_string ? walk->layout.python.ascii_size : BYTES_DATA) - OBJECT_LENGTH;
+    code->identity = hash_add_block(code->identity ^ object, block, header + block_word(block, 0));
+    return false;
+}
+
+static __always_inline enum managed_step python_identify(struct managed_walk *walk, __u64 address)
 {
     const struct python_layout *layout = &walk->layout.python;
     union target_block *block = &walk->message.block;
@@ -148,24 +188,20 @@ static __always_inline enum managed_step python_describe(struct managed_walk *wa
     if (!block_read(block, address, CODE_HEADER_SIZE) ||
         !python_is_code_type(layout, block_word(block, OBJECT_TYPE)))
         return STEP_LOST;
-    __u64 lines = block_word(block, layout->code_lines);
+    __u32 version = layout->code_version ? (__u32)block_int(block, layout->code_version) : 0;
 
-    code->address = address;
-    code->format = layout->format;
-    code->is_unread = false;
     code->first_line = block_int(block, layout->code_first_line);
     code->parts[PART_NAME].address = block_word(block, layout->code_name);
     code->parts[PART_FILE].address = block_word(block, layout->code_file);
+    code->parts[PART_LINES].address = block_word(block, layout->code_lines);
     /* From 3.13 such a frame checks what __init__ returned. Tracebacks leave it out, too. */
     if (code->first_line == 0 && code->parts[PART_NAME].address == code->parts[PART_FILE].address)
         return STEP_NOTHING;
 
-    __u64 size = target_word(lines + OBJECT_LENGTH);
-    code->parts[PART_CLASS] = (struct code_span){0};
-    code->parts[PART_LINES] = (struct code_span){
-        lines + BYTES_DATA, size < LONGEST_LINE_TABLE ? (__u32)size : LONGEST_LINE_TABLE, 0};
-    python_open_string(walk, &code->parts[PART_NAME]);
-    python_open_string(walk, &code->parts[PART_FILE]);
+    /* Freed code, and its strings too, often have successors at the very same addresses. */
+    code->identity = hash_add(hash_add(0, address), (__u64)version << 32 | (__u32)code->first_line);
+    if (version == 0)
+        repeat(CODE_PARTS, python_witness, walk);
     return STEP_FRAME;
 }
 
@@ -183,7 +219,7 @@ static inline __u32 python_position(const struct python_layout *layout,
     return position == -1 ? 0 : position_or_unknown((__u64)position);
 }
 
-/* Describes the next frame and moves past it. If that was its native frame's last, it waits. */
+/* Identifies the next frame and moves past it. If that was its native frame's last, it waits. */
 static __always_inline enum managed_step python_step(struct managed_walk *walk)
 {
     const struct python_layout *layout = &walk->layout.python;
@@ -203,5 +239,5 @@ static __always_inline enum managed_step python_step(struct managed_walk *walk)
         cursor->cframe = target_word(cursor->cframe + CFRAME_PREVIOUS);
     if (is_shim || is_entry || layout->weave == WEAVE_BY_ADDRESS || !cursor->frame)
         python_await_caller(walk);
-    return is_shim ? STEP_NOTHING : python_describe(walk, code);
+    return is_shim ? STEP_NOTHING : python_identify(walk, code);
 }

@@ -134,10 +134,14 @@ static __always_inline void record_frame(struct site_message *site, __u64 frame)
     site->key.stack_hash = hash_add(site->key.stack_hash, frame);
 }
 
-static __always_inline void record_managed_frame(struct stack_walk *walk)
+static __always_inline void record_managed_frame(struct stack_walk *walk, bool is_python)
 {
-    __u64 number = code_number(&walk->managed);
+    __u64 number = code_recall(&walk->managed);
 
+    if (number == 0) {
+        is_python ? python_read_code(&walk->managed) : hotspot_read_method(&walk->managed);
+        number = code_number(&walk->managed);
+    }
     record_frame(&walk->site,
                  FRAME_MANAGED | number << FRAME_POSITION_BITS | walk->managed.position);
 }
@@ -176,7 +180,7 @@ static __always_inline void take_python_frame(struct stack_walk *walk)
 
     if (step == STEP_FRAME) {
         managed->python.frames_found++;
-        record_managed_frame(walk);
+        record_managed_frame(walk, true);
     } else if (step == STEP_LOST) {
         managed->python.phase = PYTHON_DONE;
         managed->python.thread = 0;
@@ -190,7 +194,7 @@ static __always_inline bool take_jvm_frame(struct stack_walk *walk)
     int step = hotspot_next_frame(&walk->managed, &walk->cursor, (int)walk->is_interrupted);
 
     if (step == STEP_FRAME)
-        record_managed_frame(walk);
+        record_managed_frame(walk, false);
     return step != STEP_LOST;
 }
 

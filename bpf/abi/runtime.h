@@ -38,6 +38,7 @@ struct python_layout {
     __u16 thread_next, thread_id, thread_frame;
     __u16 frame_size, frame_previous, frame_code, frame_instruction, frame_entry;
     __u16 code_name, code_file, code_lines, code_first_line, code_instructions;
+    __u16 code_version; /* 0 if code objects are not numbered */
     __u16 ascii_size, unicode_size;
     __u8 thread_has_cframe; /* which stands between it and its frame */
     __u8 cframe_frame;
@@ -52,10 +53,10 @@ struct hotspot_layout {
     __u64 counters_start, counters_end;
     __u16 array_length, array_items;
     __u16 queue_start, queue_size;
-    __u16 heap_low, heap_high, heap_map, heap_segment_bits, heap_block_size;
+    __u16 heap_size, heap_low, heap_high, heap_map, heap_segment_bits, heap_block_size;
     __u16 blob_header_size, blob_code_start, blob_code_end, blob_frame_size, blob_frame_complete;
     __u16 nmethod_size, nmethod_method, nmethod_metadata, nmethod_scopes;
-    __u16 nmethod_calls, nmethod_calls_end;
+    __u16 nmethod_compilation, nmethod_calls, nmethod_calls_end;
     __u16 nmethod_deopt, nmethod_deopt_handle, nmethod_original_pc;
     __u16 call_size, call_pc, call_scope;
     __u16 method_body;

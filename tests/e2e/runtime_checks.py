@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from pathlib import Path
 
 from harness import ROOT
 from report import in_order
@@ -28,7 +29,7 @@ def heap_sites(report, pid):
 
 def sites_at(report, pid, source, mark, domain="heap"):
     """Those that have the marked line anywhere in their stack."""
-    wanted = source, marked_line(source, mark)
+    wanted = Path(source).name, marked_line(source, mark)
     return [
         site
         for site in report.worker(pid)["sites"]
@@ -132,7 +133,7 @@ def check_java_tells_the_same(play, tmp_path, java, flags=()):
     truth = [line.split() for line in path.read_text().splitlines()]
     stacks = [(site, visible_java_frames(report, site)) for site in heap_sites(report, pid)]
 
-    assert len(truth) == 9
+    assert len(truth) == 21
     for size, count, *frames in truth:
         is_buffer = frames[0].startswith("Frames.direct")
         allocator = "java.nio.DirectByteBuffer.<init>" if is_buffer else "storage_alloc"

@@ -3,6 +3,7 @@
 #include "user/elf/elf_file.h"
 #include "user/elf/symbols.h"
 #include "user/elf/unwind_rows.h"
+#include "user/runtime/runtime_file.h"
 #include "user/symbolize/native.h"
 #include "user/trace/probe_plan.h"
 
@@ -80,6 +81,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         elf_file_is_foreign(fd);
         return 0;
     }
+    struct runtime_file runtime;
+    runtime_file_read(&runtime, elf);
+    runtime_file_free(&runtime);
     plan_probes(elf);
     build_rows(elf);
 

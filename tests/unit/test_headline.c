@@ -6,9 +6,9 @@
     {                                                                              \
         .function = (name), .file = (path), .line = 1, .language = LANGUAGE_PYTHON \
     }
-#define JVM(name)                                    \
-    {                                                \
-        .function = (name), .language = LANGUAGE_JVM \
+#define JVM(name)                                               \
+    {                                                           \
+        .function = (name), .line = 1, .language = LANGUAGE_JVM \
     }
 #define NATIVE(name, library)                   \
     {                                           \
@@ -57,6 +57,12 @@ static void the_users_line_stands_above_the_library_that_it_called(void **state)
                     JVM("Job$$Lambda$1/0x1.apply"), JVM("Job.step"), JVM("Job.main"));
 }
 
+static void a_native_method_gives_way_to_its_caller(void **state)
+{
+    assert_headline("Job.step", "Job.create", {.function = "Job.create", .language = LANGUAGE_JVM},
+                    JVM("Job.step"));
+}
+
 static void native_code_with_lines_is_followed_down(void **state)
 {
     assert_headline("job", "decode_frame", WITH_LINE("fopen", "libc.so.6"),
@@ -80,6 +86,7 @@ static void without_own_code_the_next_best_frame_stands(void **state)
                     NATIVE("Arena::grow()", "libjvm.so"), NATIVE("start_thread", "libc.so.6"));
 }
 
-RUN_TESTS(TEST(the_users_line_stands_above_the_library_that_it_called),
+RUN_TESTS(TEST(a_native_method_gives_way_to_its_caller),
+          TEST(the_users_line_stands_above_the_library_that_it_called),
           TEST(native_code_with_lines_is_followed_down), TEST(the_interpreter_is_no_library),
           TEST(without_own_code_the_next_best_frame_stands))

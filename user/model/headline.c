@@ -116,9 +116,10 @@ static bool is_managed(const struct frame *frame)
     return frame->language != LANGUAGE_NATIVE && frame->function && !frame_is_plumbing(frame);
 }
 
+/* A native method has no line, and its caller's says more. */
 static bool is_users_own(const struct frame *frame)
 {
-    if (!is_managed(frame))
+    if (!is_managed(frame) || frame->line == 0)
         return false;
     return frame->language == LANGUAGE_PYTHON ? !MATCHES(frame->file, PYTHON_LIBRARY_FILES)
                                               : !MATCHES(frame->function, JVM_LIBRARIES);

@@ -27,6 +27,7 @@ static const struct row {
     {AT(array_items), "GrowableArray<int>", "_data", 0, 0},
     {AT(queue_start), "StubQueue", "_stub_buffer", 0, 0},
     {AT(queue_size), "StubQueue", "_buffer_limit", 0, 0},
+    {AT(heap_size), "CodeHeap", NULL, 0, 0},
     {AT(heap_low), "CodeHeap", "_memory", 0, 0},
     {AT(heap_low), "VirtualSpace", "_low", 0, 0},
     {AT(heap_high), "CodeHeap", "_memory", 0, 0},
@@ -44,6 +45,7 @@ static const struct row {
     {AT(nmethod_method), "CompiledMethod", "_method", 0, 0},
     {AT(nmethod_metadata), "nmethod", "_metadata_offset", 0, 0},
     {AT(nmethod_scopes), "CompiledMethod", "_scopes_data_begin", 0, 0},
+    {AT(nmethod_compilation), "nmethod", "_compile_id", 0, 0},
     {AT(nmethod_calls), "nmethod", "_scopes_pcs_offset", 0, 0},
     {AT(nmethod_calls_end), "nmethod", "_dependencies_offset", 0, 0},
     {AT(nmethod_deopt), "CompiledMethod", "_deopt_handler_begin", 0, 0},
@@ -111,7 +113,8 @@ static bool fill(const hotspot_entry_list *entries, int version, struct hotspot_
                              row->field ? row->field : "size");
         add_to_member(layout, row, entry->value);
     }
-    return (layout->nmethod_size <= BLOCK_BYTES && layout->call_size > 0) ||
+    return (layout->nmethod_size <= BLOCK_BYTES && layout->heap_size <= BLOCK_BYTES &&
+            layout->call_size > 0) ||
            error_set(error, "HotSpot %d with unusual structures", version);
 }
 

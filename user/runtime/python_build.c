@@ -27,7 +27,7 @@ enum {
 
 #define FROM_3_12                                                                             \
     FROM_3_11, .frame_previous = 8, .frame_code = 0, .code_first_line = 68, .ascii_size = 40, \
-               .unicode_size = 56, .weave = WEAVE_BY_SHIM
+               .unicode_size = 56, .code_version = 92, .weave = WEAVE_BY_SHIM
 
 /* By minor version. `interpreters` is an offset in _PyRuntime. */
 static const struct python_layout LAYOUTS[NEWEST_MINOR + 1] = {

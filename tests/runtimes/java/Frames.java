@@ -122,6 +122,15 @@ public class Frames {
                 .forEach(i -> keep(107, 0, 1));
     }
 
+    /** Each class is unloaded before the next takes its place. */
+    static void reloaded() throws Exception {
+        for (int number = 0; number < 12; number++) {
+            int size = 200 + number;
+            Plugin.load(number).accept(() -> keep(size, 0, 1));
+            System.gc();
+        }
+    }
+
     static void direct() {
         for (int round = 0; round < HOT; round++) {
             buffers.add(ByteBuffer.allocateDirect(note(112, round, HOT)));
@@ -136,6 +145,7 @@ public class Frames {
         withManyArguments();
         new Batch();
         throughTheLibrary();
+        reloaded();
         direct();
         Thread thread = new Thread(() -> keep(108, 0, 1));
         thread.start();
