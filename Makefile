@@ -89,6 +89,9 @@ help:
 		'sudo make test-vm' 'only the tests on Linux 6.1 and 6.12, in QEMU' \
 		'sudo make vm-check-load' 'whether 6.1 (or KERNEL=6.12) takes the BPF programs' \
 		'sudo make test-sanitized' 'the end-to-end tests, on an ASan and UBSan build' \
+		'sudo make test-html' 'check the HTML report in Chromium, and take screenshots' \
+		'sudo make test-fleet' 'check the metrics, the alert rules and the systemd unit' \
+		'sudo make test-kills' 'kill -9 memwatch 200 times, and check its report' \
 		'sudo make test-real' 'check the pools of real frameworks; installs 3 GB' \
 		'sudo make test-runtimes' 'check each version of Python and the JDK; part of test-real' \
 		'sudo make test-jvm-soak' 'trace a busy JVM for ten minutes' \

@@ -11,6 +11,8 @@ INSTALLED := $(BUILD)/memwatch:bin/memwatch \
 	$(BUILD)/share/memwatch.1:share/man/man1/memwatch.1 \
 	$(BUILD)/share/memwatch.bash:share/bash-completion/completions/memwatch \
 	$(BUILD)/share/memwatch.zsh:share/zsh/site-functions/_memwatch \
+	packaging/memwatch@.service:lib/systemd/system/memwatch@.service \
+	packaging/memwatch-alerts.yml:share/doc/memwatch/packaging/memwatch-alerts.yml \
 	$(foreach file,$(DOCS),$(file):share/doc/memwatch/$(file))
 
 .PHONY: install uninstall static deb
@@ -42,7 +44,7 @@ deb:
 	$(Q)tools/install-packages build package
 	$(Q)$(MAKE) -j$(JOBS) $(DEB)
 
-$(DEB): $(BUILD)/memwatch $(MANUALS) $(DOCS) packaging/make-deb
+$(DEB): $(BUILD)/memwatch $(MANUALS) $(DOCS) $(wildcard packaging/*)
 	$(call say,DEB)
 	$(Q)rm -rf $(BUILD)/deb
 	$(Q)$(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr > /dev/null

@@ -3,6 +3,7 @@
 #include "user/base/clock.h"
 #include "user/base/text.h"
 #include "user/cli/invoker.h"
+#include "user/cli/save_pace.h"
 #include "user/cli/this_host.h"
 #include "user/export/formats.h"
 #include "user/export/metrics.h"
@@ -11,23 +12,12 @@
 #include <time.h>
 #include <unistd.h>
 
-/* With the wait for the next look and the write itself, a file is then never 5 s old. */
-static const double LONGEST_SAVE_PERIOD = 2.5;
-
-/* Within that period, saves are put off until they take no more than this share of the time. */
-static const double USUAL_TIME_SAVING = 0.1;
-
-/* Beyond it too, if the disk is that slow: looks matter more. */
-static const double MOST_TIME_SAVING = 0.5;
-
 struct keeper {
     const struct options *options;
     host_list host;
     struct output_file *report;
     struct output_file *metrics;
-    double last_start;
-    double last_duration;
-    bool has_unsaved_kill;
+    struct save_pace pace;
     pid_t victim; /* the first of the OOM killer's */
     char *rescue_path;
     char *rescue_note;
@@ -70,7 +60,7 @@ void keeper_notice(struct keeper *keeper, const struct observation *observation)
     vec_for_each (worker, &observation->workers) {
         enum exit_reason reason = worker->facts.exit.reason;
 
-        keeper->has_unsaved_kill |= reason == KILLED_BY_SIGNAL || reason == KILLED_BY_OOM;
+        keeper->pace.has_unsaved_kill |= reason == KILLED_BY_SIGNAL || reason == KILLED_BY_OOM;
         if (reason == KILLED_BY_OOM && !keeper->victim)
             keeper->victim = worker->facts.pid;
     }
@@ -78,14 +68,8 @@ void keeper_notice(struct keeper *keeper, const struct observation *observation)
 
 bool keeper_is_due(const struct keeper *keeper, bool is_refresh)
 {
-    double age = clock_now() - keeper->last_start;
-
-    if (!keeper->report && !keeper->metrics && !keeper->victim)
-        return false;
-    if (age < keeper->last_duration / MOST_TIME_SAVING)
-        return false;
-    return keeper->has_unsaved_kill || age >= LONGEST_SAVE_PERIOD ||
-           (is_refresh && age >= keeper->last_duration / USUAL_TIME_SAVING);
+    return (keeper->report || keeper->metrics || keeper->victim) &&
+           save_is_due(keeper->pace, clock_now(), is_refresh);
 }
 
 static bool try_rescue_in(struct keeper *keeper, const char *directory, struct error *error)
@@ -165,12 +149,12 @@ bool keeper_save(struct keeper *keeper, struct snapshot *snapshot, struct error 
 {
     struct error second_error;
 
-    keeper->last_start = clock_now();
+    keeper->pace.last_start = clock_now();
     hosts_add_all(&snapshot->hosts, &keeper->host);
     bool has_report = save_report(keeper, snapshot, error);
     bool has_metrics = save_metrics(keeper, snapshot, has_report ? error : &second_error);
-    keeper->has_unsaved_kill = false;
-    keeper->last_duration = clock_now() - keeper->last_start;
+    keeper->pace.has_unsaved_kill = false;
+    keeper->pace.last_duration = clock_now() - keeper->pace.last_start;
     return has_report && has_metrics;
 }
 

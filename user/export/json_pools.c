@@ -39,9 +39,13 @@ static void put_misses(struct json_writer *writer, const struct worker_picture *
 {
     json_begin(writer, "miss_sites", '[');
     vec_for_each (site, &worker->sites) {
-        if (site->place.domain == DOMAIN_POOL_MISS && site->place.pool == pool->name &&
-            site->place.device == pool->device)
-            json_put_object(json_line(writer), NULL, MISS_SITE_FIELDS, site);
+        if (site->place.domain != DOMAIN_POOL_MISS || site->place.pool != pool->name ||
+            site->place.device != pool->device)
+            continue;
+        json_begin(json_line(writer), NULL, '{');
+        json_put_fields(writer, MISS_SITE_FIELDS, site);
+        json_put_integer(writer, "rank", site - worker->sites.items);
+        json_end(writer, '}');
     }
     json_end(writer, ']');
 }

@@ -1,8 +1,6 @@
 /* Reads a worker's pools. */
 #include "user/export/json_reader.h"
 
-#include <string.h>
-
 /* Classes add up, so that finer ones from a later release fall into these. */
 static void add_amount(struct json_reader *reader, json_t *object, struct amount *sum)
 {
@@ -44,45 +42,33 @@ static void read_cap(struct json_reader *reader, json_t *object, void *pool)
     }
 }
 
+struct ranked_miss {
+    struct site site;
+    size_t rank; /* among all of its worker's sites */
+    size_t order;
+};
+
+struct pool_reading_job {
+    struct worker_picture *worker;
+    VEC(struct ranked_miss) misses;
+};
+
 static void read_miss_site(struct json_reader *reader, json_t *object, void *context)
 {
-    struct worker_picture *worker = context;
-    const struct pool_reading *pool = vec_last(&worker->pools);
-    struct site site = {.place = {pool->name, DOMAIN_POOL_MISS, pool->device}};
+    struct pool_reading_job *job = context;
+    const struct pool_reading *pool = vec_last(&job->worker->pools);
+    struct ranked_miss miss = {.site.place = {pool->name, DOMAIN_POOL_MISS, pool->device},
+                               .rank = json_get_int(reader, object, "rank", 0),
+                               .order = job->misses.count};
 
     json_require(reader, object, "stack", "held_bytes", NULL);
-    json_get_fields(reader, object, MISS_SITE_FIELDS, &site);
-    vec_push(&worker->sites, site);
+    json_get_fields(reader, object, MISS_SITE_FIELDS, &miss.site);
+    vec_push(&job->misses, miss);
 }
 
-static bool ranks_before(const struct site *a, const struct site *b)
+static void read_pool(struct json_reader *reader, json_t *object, void *context)
 {
-    return a->bytes_per_second != b->bytes_per_second ? a->bytes_per_second > b->bytes_per_second
-                                                      : a->live_bytes > b->live_bytes;
-}
-
-/* Moves the sites from `first` on up to their rank. Both parts keep their own order. */
-static void rank_last_sites(struct worker_picture *worker, size_t first)
-{
-    struct site *sites = worker->sites.items;
-    size_t count = worker->sites.count - first;
-    if (count == 0)
-        return;
-    AUTO_FREE struct site *last = must_calloc(count, sizeof(*last));
-
-    memcpy(last, sites + first, count * sizeof(*last));
-    while (count > 0) {
-        struct site *slot = &sites[first + count - 1];
-
-        *slot = first > 0 && ranks_before(&last[count - 1], &sites[first - 1]) ? sites[--first]
-                                                                               : last[--count];
-    }
-}
-
-void json_read_pool(struct json_reader *reader, json_t *object, void *context)
-{
-    struct worker_picture *worker = context;
-    size_t first_miss = worker->sites.count;
+    struct pool_reading_job *job = context;
     struct pool_reading pool = {0};
     struct pool_trend trend = {0};
 
@@ -94,8 +80,35 @@ void json_read_pool(struct json_reader *reader, json_t *object, void *context)
     json_for_each(reader, object, "idle_by_size", read_size_class, &pool);
     json_for_each(reader, object, "idle_by_age", read_age_class, &pool);
     json_for_each(reader, object, "caps", read_cap, &pool);
-    vec_push(&worker->pools, pool);
-    vec_push(&worker->pool_trends, trend);
-    json_for_each(reader, object, "miss_sites", read_miss_site, worker);
-    rank_last_sites(worker, first_miss);
+    vec_push(&job->worker->pools, pool);
+    vec_push(&job->worker->pool_trends, trend);
+    json_for_each(reader, object, "miss_sites", read_miss_site, job);
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    const struct ranked_miss *a = left;
+    const struct ranked_miss *b = right;
+
+    return COMPARE(a->rank, b->rank) ?: COMPARE(a->order, b->order);
+}
+
+void json_read_pools(struct json_reader *reader, json_t *object, struct worker_picture *worker)
+{
+    struct pool_reading_job job = {.worker = worker};
+    __typeof__(worker->sites) others = worker->sites;
+    size_t next = 0;
+
+    json_for_each(reader, object, "pools", read_pool, &job);
+    vec_sort(&job.misses, compare_ranks);
+    worker->sites = (__typeof__(others)){0};
+    vec_for_each (miss, &job.misses) {
+        while (next < others.count && worker->sites.count < miss->rank)
+            vec_push(&worker->sites, others.items[next++]);
+        vec_push(&worker->sites, miss->site);
+    }
+    while (next < others.count)
+        vec_push(&worker->sites, others.items[next++]);
+    vec_free(&others);
+    vec_free(&job.misses);
 }

@@ -101,5 +101,5 @@ void json_read_worker(void *context, struct span text)
     read_split(reader, object, &worker->split);
     json_for_each_span(&reader->input, deferred, read_site, reader);
     read_heap(reader, object, worker);
-    json_for_each(reader, object, "pools", json_read_pool, worker);
+    json_read_pools(reader, object, worker);
 }

@@ -63,5 +63,5 @@ struct stack *json_get_stack(struct json_reader *reader, json_t *object, const c
 /* The context of this and of json_read_stack() is the reader. */
 void json_read_worker(void *context, struct span text);
 
-/* The context is the worker, whose other sites have been read. */
-void json_read_pool(struct json_reader *reader, json_t *object, void *context);
+/* Call once the worker's other sites have been read. */
+void json_read_pools(struct json_reader *reader, json_t *object, struct worker_picture *worker);

@@ -32,8 +32,8 @@ static char *describe_kill(const struct snapshot *snapshot, const struct worker_
 static char *describe_limit(struct memory_limit limit)
 {
     if (limit.kind == LIMIT_UNKNOWN)
-        return must_strdup("The limit that it ran into is not known.");
-    return must_format("It ran into the %s limit of %s.", limit_kind_name(limit.kind),
+        return must_strdup("Its memory limit is not known.");
+    return must_format("Its tightest limit was the %s's, of %s.", limit_kind_name(limit.kind),
                        format_bytes((double)limit.bytes).text);
 }
 

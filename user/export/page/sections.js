@@ -52,8 +52,8 @@ function findingCard(finding) {
                 finding.next_step &&
                     element('p', {}, element('strong', {}, 'Next step: '), finding.next_step),
                 finding.stack && stackList(stackOf(finding)));
-    const curve = chart([{name: 'what grows', points: finding.history}],
-                        {limit: finding.limit, events, width: 480, height: 220});
+    const curve =
+        chart([{name: 'what grows', points: finding.history}], {events, width: 480, height: 220});
 
     return element('article', {class: 'finding'},
                    tags.filter(Boolean).map(tag => element('span', {class: 'tag'}, tag)),
@@ -78,6 +78,30 @@ function wasOomKilled(worker) {
     return Boolean(worker.exit) && worker.exit.reason === 'oom-kill';
 }
 
+// A month's chart has no room for the last minutes before a kill.
+function withTimeRanges(series, limit, events, end) {
+    const ranges = [
+        ['The whole run', Infinity],
+        ...[86400, 3600, 600, 60]
+            .filter(span => span < end)
+            .map(span => [`The ${duration(span)} up to ${duration(end)}`, span])
+    ];
+    const menu = element('select', {id: 'memory-range', 'aria-label': 'Time range', onchange: draw},
+                         ranges.map(range => element('option', {}, range[0])));
+    const holder = element('div', {});
+
+    function draw() {
+        const span = ranges[menu.selectedIndex][1];
+        const isShown = time => time >= end - span && time <= end + span / 10;
+        const cut = series.map(one => ({...one, points: one.points.filter(p => isShown(p[0]))}));
+
+        holder.replaceChildren(chart(cut, {limit, events: events.filter(e => isShown(e.time))}) ||
+                               'No history.');
+    }
+    draw();
+    return [ranges.length > 1 && menu, holder];
+}
+
 function memory() {
     const shown = [...report.workers]
                       .sort((a, b) => wasOomKilled(b) - wasOomKilled(a))
@@ -90,8 +114,13 @@ function memory() {
         ...shown.map(one =>
                          ({name: `${workerName(one)} ${one.command}`, points: one.memory.history})),
     ];
+    const matters = event =>
+        event.kind !== 'tracing-changed' ||
+        shown.some(worker => worker.pid === event.pid && worker.host === event.host);
+    const end = victim ? victim.last_seen_seconds : report.duration_seconds;
 
-    return section('memory', 'Host memory', chart(series, {limit, events: report.events}));
+    return section('memory', 'Host memory',
+                   withTimeRanges(series, limit, report.events.filter(matters), end));
 }
 
 function stacks() {
