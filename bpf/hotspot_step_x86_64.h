@@ -22,7 +22,8 @@ struct interpreted_frame {
     __u64 return_address;
 };
 
-#define SCOPE_NUMBERS 3    /* also a mask, which shows the verifier an index's bounds */
+#define SCOPE_NUMBERS 3 /* also a mask, which shows the verifier an index's bounds */
+#define LONGEST_METHOD 0xffff
 #define FRAME_LINK_SIZE 16 /* the saved frame pointer and the return address */
 
 /* For a frame that ends at `caller_sp` in the usual link. */
@@ -51,9 +52,11 @@ hotspot_step_interpreted(struct managed_walk *walk, struct unwind_cursor *native
     __u64 body = target_word(frame->method + layout->method_body);
     __u64 position = frame->bytecode - body - layout->body_size;
 
+    /* The body may lie in a page of the class archive that the kernel has dropped. */
+    if (!read_target(body + layout->body_code_size, &code_size, sizeof(code_size)))
+        code_size = frame->bytecode ? LONGEST_METHOD : 0;
     /* A native method has no bytecode. A frame still being built shows its caller's pointer. */
-    if (!read_target(body + layout->body_code_size, &code_size, sizeof(code_size)) ||
-        (code_size != 0 && position >= code_size) || (is_innermost && frame->sp_at_call))
+    if (!body || (code_size != 0 && position >= code_size) || (is_innermost && frame->sp_at_call))
         return STEP_LOST;
     /* The position is in a register, and is saved only for calls. */
     walk->position = code_size == 0 || is_innermost ? POSITION_UNKNOWN : (__u32)position;

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
+import pytest
 from harness import ROOT
 from report import in_order
 
@@ -89,6 +90,7 @@ def check_woven(frames):
     call is left without one."""
     names = [frame["function"] or "" for frame in frames if not frame["inlined"]]
     is_python = [frame["language"] == "python" for frame in frames if not frame["inlined"]]
+    assert not is_python[-1], names
     for index in range(1, len(names)):
         if names[index - 1].startswith("_PyEval_EvalFrameDefault"):
             assert is_python[index], names
@@ -151,3 +153,18 @@ def check_java_tells_the_same(play, tmp_path, java, flags=()):
             assert visible_java_frames(report, site) == (first, *frames)
     assert "runtime-unknown" not in report.blind_kinds()
     return report, pid
+
+
+def check_jvm_figures(start, watch, java, flags=()):
+    job = start(*java_command(java, "Figures", flags=flags))
+    watching = watch(job.pid)
+    job.advance("loaded")
+    sizes = "heap_used_bytes", "heap_committed_bytes", "code_cache_bytes", "metaspace_bytes"
+    truth = {name: job.expect(name) for name in sizes}
+    collections = job.expect("collections")
+    job.expect("done")
+    figures = watching.sync().worker(job.pid)["jvm"]
+
+    assert truth["heap_used_bytes"] > 50_000_000
+    assert {name: figures[name] for name in sizes} == pytest.approx(truth, rel=0.1)
+    assert figures["collections"] >= collections > 0  # a concurrent cycle's pauses count too

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import PYTHON, memwatch
+from harness import PYTHON, ROOT, memwatch
 from report import Report
 from runtime_checks import (
     EXACT,
@@ -15,6 +15,9 @@ from runtime_checks import (
     heap_sites,
     managed_frames,
     play_python,
+    python_command,
+    sites_at,
+    totals,
 )
 
 
@@ -28,6 +31,19 @@ def test_code_in_the_place_of_freed_code_has_its_own_name(play, tmp_path):
 
 def test_a_line_stays_one_site_as_it_is_specialized(play, tmp_path):
     check_python_hot_line(play, tmp_path, PYTHON)
+
+
+def test_each_domain_names_the_line(start, watch, tmp_path):
+    job = start(*python_command(PYTHON, "other_domains", tmp_path), env={"BUILD": ROOT / "build"})
+    watching = watch(job.pid, *EXACT)
+    job.advance("loaded")
+    watching.sync()
+    job.advance("done")
+    report = watching.stop()
+
+    for domain in "cuda-device", "pool":
+        sites = sites_at(report, job.pid, "python_frames.py", domain, domain)
+        assert totals(sites) == (1 << 20, 1), domain
 
 
 def test_deep_stacks_keep_their_innermost_frames(play, tmp_path):

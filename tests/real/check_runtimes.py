@@ -12,6 +12,7 @@ from harness import ROOT
 from runtime_checks import (
     EXACT,
     check_java_tells_the_same,
+    check_jvm_figures,
     check_python_hot_line,
     check_python_paths,
     check_python_tells_the_same,
@@ -70,6 +71,12 @@ def test_unknown_python(play, tmp_path, package, build):
 @pytest.mark.parametrize("version", [11, 21])
 def test_jvm(play, tmp_path, version, flags):
     check_java_tells_the_same(play, tmp_path, java_of(version), flags.split())
+
+
+@pytest.mark.parametrize("collector", ["G1", "Parallel", "Serial"])
+@pytest.mark.parametrize("version", [11, 21])
+def test_jvm_figures(start, watch, version, collector):
+    check_jvm_figures(start, watch, java_of(version), [f"-XX:+Use{collector}GC"])
 
 
 def test_unknown_jvm(play, tmp_path):

@@ -46,6 +46,10 @@ class Batch:
     def __getitem__(self, index):
         return keep(with_gil)
 
+    def __imatmul__(self, other):
+        """So rare that a compiler moves the code for it out of the evaluation loop."""
+        return keep() and self
+
     @property
     def größe(self):
         return keep()
@@ -118,6 +122,7 @@ def paths():
         batch = Batch()
         batch[0]
     batch.größe, batch.读取(), batch.𠀀()  # noqa: B018
+    batch @= 1
     list(all_batches())
     asyncio.run(serve())
     [keep() for _ in range(1)]
@@ -148,6 +153,15 @@ def hot_line():
     for index in range(len(blocks)):
         blocks[index] = bytearray(999)  # mark: hot
     truth["blocks"] = blocks
+
+
+def other_domains():
+    """With the stand-ins for CUDA's runtime and for PyTorch's allocator."""
+    cuda = ctypes.CDLL(os.path.join(os.environ["BUILD"], "cuda/libcudart.so.13"))
+    c10 = ctypes.CDLL(os.path.join(os.environ["BUILD"], "workloads/pools/libc10.so"))
+    checkpoint("loaded")
+    cuda.cudaMalloc(ctypes.byref(ctypes.c_void_p()), 1 << 20)  # mark: cuda-device
+    c10._ZN3c109alloc_cpuEm(1 << 20)  # mark: pool
 
 
 def deep():

@@ -116,10 +116,10 @@ public class Frames {
         }
     }
 
-    /** Its frames come from the JVM's archive of classes, and most were never named before. */
+    /** Its frames come from the JVM's archive of classes, whose pages need not be resident. */
     static void throughTheLibrary() {
         IntStream.range(0, 1).boxed().sorted().flatMap(i -> List.of(i).stream()).distinct()
-                .forEach(i -> keep(107, 0, 1));
+                .forEach(i -> LibInfo.create(LibInfo.dropArchivePages(note(107, 0, 1))));
     }
 
     /** Each class is unloaded before the next takes its place. */

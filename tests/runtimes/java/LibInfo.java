@@ -11,4 +11,7 @@ public final class LibInfo {
     public static native void free(long handle);
 
     public static native void callBack(Runnable runnable);
+
+    /** Returns its argument. */
+    public static native int dropArchivePages(int result);
 }
