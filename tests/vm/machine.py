@@ -12,11 +12,12 @@ from harness import PATIENCE, ROOT
 # Debian builds 6.12 without version 1 of the memory controller.
 CGROUP_VERSIONS = {"6.1": 1, "6.12": 2}
 
-# Full preemption lets one thread's uprobe program interrupt another's. The rest saves time, or
-# keeps a starved emulator from looking like a broken clock or a hung processor.
+# Full preemption lets one thread's uprobe program interrupt another's. On a busy host the kernel
+# can misjudge the TSC's rate 20-fold, so it keeps time by the HPET, whose rate it is told. The rest
+# saves time, or keeps a starved emulator from looking like a hung processor.
 BOOT_PARAMETERS = (
     "preempt=full console=ttyS0 quiet panic=-1 oops=panic mitigations=off no_timer_check "
-    "tsc=reliable nowatchdog cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0"
+    "tsc=unstable nowatchdog cryptomgr.notests rcupdate.rcu_cpu_stall_suppress=1 init_on_alloc=0"
 )
 
 # Runs in a mount namespace of its own, so that the machine can read these three and write nothing.

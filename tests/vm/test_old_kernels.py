@@ -3,12 +3,19 @@
 import signal
 
 from cuda_harness import cuda_memory
-from harness import LIBRARIES, ROOT, WORKLOADS, wait_until
+from harness import LIBRARIES, PYTHON, ROOT, WORKLOADS, wait_until
 from report import in_order
 from test_accounting import FAMILY
 from test_cuda import DRIVER_CALLS, held
 
 POOL = "name=mine,alloc=BufferPool::acquire,size=arg2,free=Pool::release,ptr=arg2"
+HOARDER = """
+def hoard():
+    return bytearray(123_455)
+input("ready 0\\n")
+kept = hoard()
+input("done 0\\n")
+"""
 
 
 def pids_of(*jobs):
@@ -25,8 +32,10 @@ def test_allocators_stacks_and_exceptions(vm):
     ]
     awkward, deep = vm.start("stacks", "awkward"), vm.start("stacks", "deep", 240)
     thrower = vm.start("operator_new", "throw")
-    jobs = [*families, awkward, deep, thrower]
+    python = vm.start(PYTHON, "-Sc", HOARDER)
+    jobs = [*families, awkward, deep, thrower, python]
     watching = vm.watch(pids_of(*jobs))
+    watching.sync()
     for job in jobs:
         job.advance("done")
 
@@ -40,6 +49,7 @@ def test_allocators_stacks_and_exceptions(vm):
     assert report.functions(report.site(deep.pid, "main")).count("recurse") == 240
     assert report.complete_share(awkward.pid) == report.complete_share(deep.pid) == 1
     assert report.live(thrower.pid, "model::retry_smaller()") == (100 * 900, 100)
+    assert report.live(python.pid, "hoard") == (123_456, 1)
     assert [job.end() for job in jobs] == [0] * len(jobs)
 
 
