@@ -72,7 +72,7 @@ def jq(*arguments):
         pytest.param(lambda text: gzip.compress(text.encode()), id="gzip"),
         pytest.param(lambda text: text.replace(": 12000000,", ": 1.2e7,").encode(), id="reals"),
         pytest.param(
-            lambda text: text.replace("04:00:00Z", "05:00:00.0+01:00").encode(), id="zone"
+            lambda text: text.replace("T04:00:00Z", " 05:00:00.0+01:00").encode(), id="zone"
         ),
     ],
 )
@@ -95,7 +95,7 @@ def test_kinds_from_a_later_release_are_counted(tmp_path):
     assert again["findings"][0]["summary"] == made.LEAK["summary"]
     assert [(spot["kind"], spot["count"], spot["detail"]) for spot in again["blind_spots"]] == [
         ("newer-report", 1, "No TPU probes."),
-        ("newer-report", 3, None),
+        ("newer-report", 3, 'such as domain "later"'),
     ]
     history = again["memory"]["history"]
     assert (len(history) <= 120, history[-1][0], max(size for _, size in history)) == (True, 999, 9)

@@ -139,7 +139,10 @@ json_t *json_parse(struct json_input *input, struct span value)
     if (!tree && json_error_code(&trouble) == json_error_numeric_overflow)
         tree = json_loadb(value.start, length, JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &trouble);
     if (!tree) {
-        AUTO_FREE char *cause = must_format("not valid JSON: %s", trouble.text);
+        bool has_nul = json_error_code(&trouble) == json_error_null_character;
+        AUTO_FREE char *cause = has_nul
+                                    ? must_strdup("a string has a NUL character, as no name can")
+                                    : must_format("not valid JSON: %s", trouble.text);
         reject_at(input, value.start + trouble.position - (trouble.position > 0), cause);
     }
     return tree;

@@ -131,7 +131,8 @@ static void read_report(struct json_reader *reader)
     json_for_each(reader, top, "roles", read_role, snapshot);
     json_for_each(reader, top, "events", read_event, &snapshot->events);
     json_for_each(reader, top, "blind_spots", read_blind_spot, snapshot);
-    blind_spots_add(&snapshot->blind_spots, BLIND_NEWER_REPORT, reader->unknown_names, NULL);
+    blind_spots_add(&snapshot->blind_spots, BLIND_NEWER_REPORT, reader->unknown_names,
+                    reader->first_unknown);
     if (snapshot->findings.count > 0 && !json_object_get(top, "verdict"))
         snapshot->verdict = VERDICT_GROWING;
 }

@@ -68,7 +68,7 @@ bool json_get_place(struct json_reader *reader, json_t *object, struct site_plac
 
     *place = HEAP_PLACE;
     if (domain == DOMAINS) {
-        reader->unknown_names += name != NULL;
+        json_note_unknown(reader, "domain", name);
         return false;
     }
     place->domain = domain;

@@ -148,6 +148,13 @@ static double to_real(struct json_reader *reader, json_t *value, const char *nam
     return absent;
 }
 
+void json_note_unknown(struct json_reader *reader, const char *name, const char *text)
+{
+    if (text && reader->unknown_names++ == 0)
+        snprintf(reader->first_unknown, sizeof(reader->first_unknown), "such as %s \"%.30s\"", name,
+                 text);
+}
+
 unsigned json_get_name(struct json_reader *reader, json_t *object, const char *name,
                        const struct vocabulary *vocabulary)
 {
@@ -157,7 +164,7 @@ unsigned json_get_name(struct json_reader *reader, json_t *object, const char *n
         if (strcmp(text, vocabulary->name_of(value)) == 0)
             return value;
     }
-    reader->unknown_names += text != NULL;
+    json_note_unknown(reader, name, text);
     return text ? vocabulary->fallback : 0;
 }
 
@@ -165,8 +172,9 @@ static double get_date(struct json_reader *reader, json_t *object, const char *n
 {
     const char *text = json_get_text(reader, object, name);
     struct tm parts = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &parts) : NULL;
+    const char *rest = text ? strptime(text, "%Y-%m-%d", &parts) : NULL;
 
+    rest = rest && (*rest == 'T' || *rest == ' ') ? strptime(rest + 1, "%T", &parts) : NULL;
     if (rest && *rest == '.')
         rest += 1 + strspn(rest + 1, "0123456789");
     rest = rest ? strptime(rest, "%z", &parts) : NULL;

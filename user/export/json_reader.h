@@ -15,6 +15,7 @@ struct json_reader {
     struct read_frame *frames;
     struct pool_name *pool_names;
     uint64_t unknown_names;
+    char first_unknown[64];
 };
 
 /* Fails unless each of the names, which end with NULL, is a member that is not null. */
@@ -29,6 +30,9 @@ bool json_get_flag(struct json_reader *reader, json_t *object, const char *name)
 int64_t json_get_integer(struct json_reader *reader, json_t *object, const char *name);
 int64_t json_get_size(struct json_reader *reader, json_t *object, const char *name);
 int json_get_int(struct json_reader *reader, json_t *object, const char *name, int least);
+
+/* Counts a name from a later release. Takes NULL. */
+void json_note_unknown(struct json_reader *reader, const char *name, const char *text);
 
 unsigned json_get_name(struct json_reader *reader, json_t *object, const char *name,
                        const struct vocabulary *vocabulary);

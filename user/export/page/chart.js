@@ -1,5 +1,5 @@
 // Sizes over time, with the limit and the events drawn on them.
-/* global report, element, svgElement, bytes, duration */
+/* global element, svgElement, bytes, duration */
 /* exported chart */
 
 const CHART_COLOURS = ['#2f6fde', '#e07b00', '#1a9a6c', '#b650c9', '#8a7a1f', '#0f9bb5'];
