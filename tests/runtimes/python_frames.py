@@ -5,10 +5,13 @@ Usage: python_frames.py SCENARIO TRUTH_FILE. It runs on Python 3.7 and later.
 
 import asyncio
 import ctypes
+import functools
+import gc
 import json
 import os
 import sys
 import threading
+import types
 
 FIRST_SIZE = 70_001
 
@@ -24,11 +27,26 @@ def checkpoint(word):
         sys.exit(0)
 
 
+@functools.lru_cache(None)
+def name_from_function(code):
+    return next(
+        user.__qualname__ for user in gc.get_referrers(code) if isinstance(user, types.FunctionType)
+    )
+
+
+def qualified_name(code):
+    """Before 3.11 only a function has one, and memwatch needs its definition in a file."""
+    if hasattr(code, "co_qualname"):
+        return code.co_qualname
+    has_definition = os.path.exists(code.co_filename) and not code.co_name.startswith("<")
+    return name_from_function(code) if has_definition else code.co_name
+
+
 def note(size):
     frames, frame = [], sys._getframe(1)
     while frame:
         code = frame.f_code
-        name = getattr(code, "co_qualname", code.co_name)
+        name = qualified_name(code)
         frames.append([name, os.path.basename(code.co_filename), frame.f_lineno])
         frame = frame.f_back
     truth[size] = frames

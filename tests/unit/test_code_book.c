@@ -4,6 +4,7 @@
 #include "user/runtime/code_book.h"
 #include "user/runtime/jvm_memory.h"
 #include "user/runtime/line_tables.h"
+#include "user/runtime/python_source.h"
 
 #include <string.h>
 
@@ -44,6 +45,34 @@ static void hotspot_line_tables(void **state)
     assert_int_equal(line_table_find(&plain, 50), 102);
     assert_int_equal(line_table_find(&biased, 9), 100);
     assert_int_equal(line_table_find(&biased, 10), 102);
+}
+
+static void a_function_is_qualified_by_its_source(void **state)
+{
+    static const char SOURCE[] = "class Data(Base):\n"
+                                 "    '''It's\n"
+                                 "class Quoted:\\'''\n"
+                                 "    '''\n"
+                                 "# class Comment: (\n"
+                                 "    sizes = [\n"
+                                 "1, '#]']\n"
+                                 "\n"
+                                 "    @cache(\n" /* line 9 */
+                                 "        2)\n"
+                                 "    async def load(self):\n"
+                                 "        if self:\n"
+                                 "            def load(): pass\n"
+                                 "if True:\n"
+                                 "    def load(): 'never closed";
+
+    assert_new_string(python_source_qualify(SOURCE, "load", 9), "Data.load");
+    assert_new_string(python_source_qualify(SOURCE, "load", 13), "Data.load.<locals>.load");
+    assert_new_string(python_source_qualify(SOURCE, "load", 15), "load");
+    /* The file has changed since it was loaded. */
+    assert_null(python_source_qualify(SOURCE, "loa", 9));
+    assert_null(python_source_qualify(SOURCE, "load", 8));
+    assert_null(python_source_qualify(SOURCE, "load", 12));
+    assert_null(python_source_qualify(SOURCE, "load", 16));
 }
 
 static VEC(uint64_t) unlisted;
@@ -158,7 +187,7 @@ static void counters_add_up_and_damage_ends_them(void **state)
     assert_false(jvm_memory_of_counters((void *)&data, sizeof(data)).known);
 }
 
-RUN_TESTS(TEST(python_line_tables), TEST(hotspot_line_tables),
-          TEST(pieces_of_several_functions_are_put_together),
+RUN_TESTS(TEST(a_function_is_qualified_by_its_source), TEST(python_line_tables),
+          TEST(hotspot_line_tables), TEST(pieces_of_several_functions_are_put_together),
           TEST(the_oldest_are_unlisted_long_before_they_are_forgotten),
           TEST(counters_add_up_and_damage_ends_them))

@@ -1,6 +1,7 @@
 #include "user/runtime/code.h"
 
 #include "user/runtime/line_tables.h"
+#include "user/runtime/python_source.h"
 
 #include <string.h>
 
@@ -73,6 +74,23 @@ static char *qualified_name(const struct managed_code *code)
     for (char *slash = class; (slash = strchr(slash, '/'));)
         *slash = '.';
     return must_format("%s.%s", class, name);
+}
+
+void managed_code_qualify(struct managed_code *code, pid_t pid)
+{
+    if (code->format >= CODE_PYTHON_3_11)
+        return;
+    struct code_text *part = &code->parts[PART_NAME];
+    AUTO_FREE char *name = to_utf8(part);
+    AUTO_FREE char *file = to_utf8(&code->parts[PART_FILE]);
+    /* Modules, lambdas and comprehensions have names in brackets, and no definition to look for. */
+    AUTO_FREE char *text = name && *name != '<' && file ? python_source_read(pid, file) : NULL;
+    char *qualified = text ? python_source_qualify(text, name, code->first_line) : NULL;
+
+    if (qualified) {
+        free(part->bytes);
+        *part = (struct code_text){(uint8_t *)qualified, strlen(qualified), 0};
+    }
 }
 
 struct frame *managed_code_frame(const struct managed_code *code, uint32_t position)

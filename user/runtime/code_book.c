@@ -12,6 +12,7 @@ struct named_position {
 
 struct code_entry {
     uint32_t number;
+    pid_t pid; /* the first to run it */
     bool is_whole;
     bool is_listed;
     uint64_t fingerprint;
@@ -88,12 +89,12 @@ static void make_room(struct code_book *book)
 static void complete(struct code_entry *entry, const struct code_summary *summary)
 {
     entry->is_whole = true;
+    entry->pid = (pid_t)summary->pid;
     entry->fingerprint = summary->fingerprint;
     entry->code.format = summary->format;
     entry->code.first_line = summary->first_line;
     if (summary->unread_method)
-        hotspot_method_read((pid_t)summary->pid, &summary->hotspot, summary->unread_method,
-                            &entry->code);
+        hotspot_method_read(entry->pid, &summary->hotspot, summary->unread_method, &entry->code);
 }
 
 void code_book_enter(struct code_book *book, const struct code_message *message, size_t size)
@@ -120,6 +121,8 @@ struct frame *code_book_frame(struct code_book *book, uint64_t frame)
 
     if (!entry || !entry->is_whole)
         return NULL;
+    if (entry->named.count == 0)
+        managed_code_qualify(&entry->code, entry->pid);
     vec_for_each (named, &entry->named) {
         if (named->position == position)
             return frame_retain(named->frame);

@@ -55,7 +55,11 @@ static void add_managed(struct naming *naming, uint64_t word)
     if (!frame)
         return;
     add_owned(naming, frame);
-    add_text_to_key(naming, frame->function);
+    /* An old Python's class name comes from a file, which not every worker may have. */
+    const char *dot = frame->function && frame->language == LANGUAGE_PYTHON
+                          ? strrchr(frame->function, '.')
+                          : NULL;
+    add_text_to_key(naming, dot ? dot + 1 : frame->function);
     add_text_to_key(naming, frame->file);
     add_to_key(naming, (uint64_t)frame->line);
 }
