@@ -1,10 +1,20 @@
-/* The keys, in one table that also makes the key bar. */
+/* The keys, in one table that also makes the key bar and the help. */
 #pragma once
 
+#include "tui/input.h"
 #include "tui/view.h"
 
-/* False if the key asks to quit. */
-bool keys_handle(struct view *view, const struct screen_layout *layout, int key);
+struct binding {
+    int keys[3];
+    unsigned needs; /* abilities; of the rows that have a key, the first that is able gets it */
+    void (*act)(struct view *view, int amount);
+    int amount;
+    const char *label;
+    const char *brief; /* for the key bar; or NULL */
+    const char *help;  /* NULL where another row's covers it */
+};
 
-/* The caller frees it. */
-char *keys_describe(void);
+/* Ends with a zeroed one. */
+extern const struct binding BINDINGS[];
+
+void keys_handle(struct view *view, struct input input);

@@ -2,40 +2,42 @@
 
 #include <sys/param.h>
 
-enum {
-    SMALLEST_PANE = 2,
-    LINES_FOR_NOTICE = 8,
-    LINES_FOR_KEYS = 6,
-    LINES_FOR_FRAMES = 7, /* of those left after the workers */
-};
-
-static struct band take(int *next, int height)
+static int grant_least(struct band *bands, size_t count, int room)
 {
-    struct band band = {*next, height};
+    for (int rank = 0; rank < (int)count; rank++) {
+        for (struct band *band = bands; band < bands + count; band++) {
+            int least = MIN(band->least, band->ideal);
 
-    *next += height;
-    return band;
+            if (band->rank == rank && (least <= room || rank == 0)) {
+                band->area.height = MIN(least, room);
+                room -= band->area.height;
+            }
+        }
+    }
+    return room;
 }
 
-struct screen_layout layout_screen(int lines, size_t worker_count, size_t memory_lines)
+/* A line to each in turn, so that none starves another. */
+static int grant_ideal(struct band *bands, size_t count, int room)
 {
-    struct screen_layout layout;
-    int key_lines = lines >= LINES_FOR_KEYS;
-    int next = 0;
+    for (int before = 0; room != before;) {
+        before = room;
+        for (struct band *band = bands; band < bands + count && room > 0; band++) {
+            if (band->area.height > 0 && band->area.height < band->ideal) {
+                band->area.height++;
+                room--;
+            }
+        }
+    }
+    return room;
+}
 
-    layout.title = take(&next, lines > SMALLEST_PANE);
-    layout.notice = take(&next, lines >= LINES_FOR_NOTICE);
+void layout_bands(struct area area, struct band *bands, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        bands[i].area.height = 0;
 
-    int room = MAX(lines - next - key_lines, 0);
-    int wanted = (int)MIN(worker_count + 1, (size_t)room / 3);
-    layout.panes[PANE_WORKERS] = take(&next, MIN(MAX(wanted, SMALLEST_PANE), room));
-
-    room -= layout.panes[PANE_WORKERS].height;
-    layout.memory = take(&next, (int)MIN(memory_lines, (size_t)room / 3));
-    room -= layout.memory.height;
-    int frames = room >= LINES_FOR_FRAMES ? room * 3 / 5 : 0;
-    layout.panes[PANE_STACKS] = take(&next, room - frames);
-    layout.panes[PANE_FRAMES] = take(&next, frames);
-    layout.keys = take(&next, key_lines);
-    return layout;
+    int rest = grant_ideal(bands, count, grant_least(bands, count, area.height));
+    for (struct band *band = bands; band < bands + count; band++)
+        band->area = area_take_top(&area, band->area.height + (band->takes_rest ? rest : 0));
 }

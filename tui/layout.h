@@ -1,28 +1,17 @@
-/* Shares the screen's lines among the panes. A pure function, so that it is tested at every size.
- */
+/* Shares an area's lines among bands that lie one above the other. */
 #pragma once
+
+#include "tui/canvas.h"
 
 #include <stddef.h>
 
-enum pane {
-    PANE_WORKERS,
-    PANE_STACKS,
-    PANE_FRAMES,
-    PANES,
-};
-
-/* A pane is a heading line and then its rows. One of height 0 is not shown. */
 struct band {
-    int top;
-    int height;
+    int rank;  /* from 0; where there isn't room for all, the highest are left out */
+    int least; /* a band gets this many lines or none, unless its rank is 0 */
+    int ideal; /* 0 leaves it out */
+    bool takes_rest;
+    struct area area; /* the result */
 };
 
-struct screen_layout {
-    struct band title;
-    struct band notice;
-    struct band panes[PANES];
-    struct band memory; /* the selected worker's pools and CUDA; it lies below the workers */
-    struct band keys;
-};
-
-struct screen_layout layout_screen(int lines, size_t worker_count, size_t memory_lines);
+/* The bands are in order from the top. One of them must take the rest. */
+void layout_bands(struct area area, struct band *bands, size_t count);

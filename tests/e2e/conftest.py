@@ -4,7 +4,8 @@ import contextlib
 import itertools
 
 import pytest
-from harness import WORKLOADS, Job, Watch
+from harness import MEMWATCH, WORKLOADS, Job, Watch
+from terminal import Terminal
 
 
 @pytest.fixture
@@ -60,3 +61,27 @@ def play(start, watch):
 def probes(request):
     """memwatch's environment for each way of attaching."""
     return {"MEMWATCH_PERF_PROBES": "1"} if request.param == "perf" else {}
+
+
+@pytest.fixture
+def terminal(cleanup, tmp_path):
+    """Starts memwatch on a terminal, in the test's own directory."""
+
+    def open_terminal(*arguments, program=(MEMWATCH, "-i", "0.05"), **options):
+        opened = Terminal([*program, *arguments], cwd=tmp_path, **options)
+        cleanup.callback(opened.close)
+        return opened
+
+    return open_terminal
+
+
+@pytest.fixture
+def dashboard(terminal):
+    """Watches these jobs exactly, and waits until they are on the screen."""
+
+    def open_dashboard(*jobs, flags=("--mode", "exact"), **options):
+        screen = terminal("-p", ",".join(str(job.pid) for job in jobs), *flags, **options)
+        screen.wait_for(f"{len(jobs)} running")
+        return screen
+
+    return open_dashboard

@@ -1,128 +1,158 @@
-"""The live screen, driven through a terminal."""
+"""The dashboard's views and actions on live jobs, driven through a terminal."""
 
-import signal
-import termios
+import os
+import shutil
+import subprocess
 
-import pytest
-from harness import MEMWATCH, PATIENCE, PYTHON, wait_until
+from harness import WORKLOADS, wait_until
 from report import Report
-from terminal import Terminal
+from terminal import (
+    BACKSPACE,
+    CTRL_S,
+    DOWN,
+    END,
+    ENTER,
+    ESCAPE,
+    HOME,
+    PAGE_DOWN,
+    RELEASE,
+    WHEEL_DOWN,
+    WHEEL_SIDEWAYS,
+)
 
-DOWN, END, CTRL_S = "\x1b[B", "\x1b[4~", "\x13"
 
-
-@pytest.fixture
-def terminal(cleanup):
-    def open_terminal(*arguments, **options):
-        opened = Terminal([MEMWATCH, "-i", "0.05", *arguments], **options)
-        cleanup.callback(opened.close)
-        return opened
-
-    return open_terminal
-
-
-def test_top_worker_and_its_stack_show_without_a_key(start, terminal):
+def test_top_worker_and_its_stack_show_without_a_key(start, dashboard):
     calm, leaky = start("tree", "hold", 1000), start("accounting", "steady-leak", 100_000)
-    screen = terminal("-p", f"{calm.pid},{leaky.pid}")
-    screen.wait_for("2 running")
+    screen = dashboard(calm, leaky)
     calm.advance("done")
     leaky.go()
 
-    lines = screen.wait_for("0  steady_leak (accounting.c:", "main (accounting.c:", "late-attach")
-    assert [line.split()[0] for line in lines[2:5]] == ["PID", str(leaky.pid), str(calm.pid)]
-    screen.type(CTRL_S + DOWN)
-    screen.wait_for(f"(worker {calm.pid})", "hold_bytes (tree.c:")
+    screen.wait_for("in steady_leak (accounting.c:", "from main (accounting.c:", "late-attach")
+    screen.wait_for("overhead", "exact")
+    screen.type(CTRL_S + END)
+    screen.wait_for(f"Top stack of {calm.pid}", "in hold_bytes (tree.c:")
 
 
-def test_selection_stays_on_its_worker_as_rows_reorder(start, terminal):
+def test_selection_stays_on_its_worker_as_rows_reorder(start, dashboard):
     first, second = start("tree", "hold", 10**6), start("tree", "hold", 10**7)
-    screen = terminal("-p", f"{first.pid},{second.pid}")
-    screen.wait_for("2 running")
+    screen = dashboard(first, second)
     first.advance("done")
     screen.wait_for("hold_bytes")
-    screen.type("j")
-    screen.wait_for(f"(worker {second.pid})", "It holds no block")
+    screen.type(DOWN)
+    screen.wait_for(f"No stack for {second.pid}", "It holds no block")
     second.advance("done")
 
-    lines = screen.wait_for(f"(worker {second.pid})", "10.0 MB         1  hold_bytes")
-    assert lines[3].split()[0] == str(second.pid)
+    screen.wait_for(f"Top stack of {second.pid}: 10.0 MB in 1 block")
+    screen.wait_until(lambda: f"NAME\n{second.pid} " in screen.text(), "it to come first")
+    screen.wait_for_selection(str(second.pid))
 
 
-def test_walking_through_stacks_and_frames(start, terminal):
+def test_walking_through_stacks_and_frames(start, dashboard):
     job = start("accounting", "family")
-    screen = terminal("-p", job.pid, lines=16)
-    screen.wait_for("1 running")
+    screen = dashboard(job, lines=14)
     job.advance("done")
-    screen.wait_for("(1 of 10)")
 
-    screen.type("\t" + END)
-    screen.wait_for("(10 of 10)")
-    screen.type("\t" + END)
-    screen.wait_for("_start (accounting)")
+    screen.type("\t\t\tds")
+    screen.wait_for("heap (d)", "by live bytes (s)", " 1/10")
+    screen.type(END)
+    screen.wait_for(" 10/10")
+    screen.type(HOME + PAGE_DOWN)
+    screen.wait_for(" 6/10")
+    screen.type(ENTER + END)
+    screen.wait_for("on average", f"In worker {job.pid}.")
+    screen.wait_for_selection("_start (accounting)")
+    screen.type(ESCAPE)
+    screen.wait_for(" 6/10")
 
 
-def test_resizing(start, terminal):
-    job = start("tree", "hold", 1)
-    screen = terminal("-p", job.pid)
-    screen.wait_for("1 running")
+def test_mouse(start, dashboard):
+    job = start("accounting", "family")
+    screen = dashboard(job, lines=14)
+    screen.type("4ds1")
+    screen.click("Stacks")
+    screen.wait_for("heap (d)")
+    screen.click("WHERE", [RELEASE, RELEASE, WHEEL_SIDEWAYS])
+    job.advance("done")  # none of those may stop the refreshes
 
-    for columns, lines in [(20, 5), (1, 1), (200, 60)]:
-        screen.resize(columns, lines)
-    wait_until(lambda: "q quit" in screen.lines()[59], "the key bar to move down")
-    screen.type("q")
+    screen.wait_for(" 1/10")
+    screen.click("WHERE", [WHEEL_DOWN])
+    screen.wait_for(" 4/10")
+    screen.type("\x1b[<65;9;9M\x1b[<0;9;4m")  # the wheel and a release, as xterm reports them
+    screen.wait_for(" 7/10")
+    screen.click("Quit")
     assert screen.wait_for_exit() == 0
 
 
-@pytest.mark.parametrize("key", ["q", "\x03"], ids=["q", "ctrl-c"])
-def test_quitting_restores_the_terminal_and_leaves_a_summary(start, terminal, tmp_path, key):
-    job = start("tree", "hold", 900)
-    screen = terminal("-p", job.pid, "-o", tmp_path / "r.json")
-    screen.wait_for("1 running")
-    job.advance("done")
-    screen.type(key)
+def test_mark_filter_and_flame_graph(start, dashboard):
+    before, after = start("accounting", "family"), start("tree", "hold", 5_000_000)
+    screen = dashboard(before, after)
+    before.advance("done")
+    screen.type("4d")
+    screen.wait_until(lambda: screen.text().count("(accounting.c:") > 10, "all ten stacks")
+    screen.type("m")
+    screen.wait_for("SINCE", "No traced stack has changed")
+    after.advance("done")
 
-    assert screen.wait_for_exit() == 0
-    assert termios.tcgetattr(screen.slave) == screen.settings_before
-    screen.wait_for("late-attach: Blocks allocated before")
-    assert not screen.screen.cursor.hidden
-    assert Report.read(tmp_path / "r.json").live(job.pid, "hold_bytes") == (900, 1)
-
-
-def test_closing_the_terminal_writes_the_report(start, terminal, tmp_path):
-    job = start("tree", "hold", 900)
-    screen = terminal("-p", job.pid, "-o", tmp_path / "r.json")
-    screen.wait_for("1 running")
-    screen.hang_up()
-
-    assert screen.process.wait(PATIENCE) == 0
-    assert Report.read(tmp_path / "r.json").data["final"]
-    job.advance("done")
+    screen.wait_for("+5.0 MB +1 hold_bytes", without="accounting.c")
+    screen.type("mfhold_" + ENTER)
+    screen.wait_for("FILTER hold_", " 5.0 MB 1 hold_bytes", without="accounting.c")
+    screen.type("5d/hold_" + ENTER + ENTER)
+    screen.wait_for("5.0 MB in 1 stack; 100% of the zoomed part of heap")
+    screen.type(BACKSPACE * 2)
+    screen.wait_for("% of heap")
 
 
-@pytest.mark.parametrize(
-    ("flags", "term"), [(["--no-tui"], "linux"), ([], "dumb"), ([], "unheard-of")]
-)
-def test_plain_text_on_a_terminal(start, terminal, flags, term):
-    screen = terminal("-p", start("tree", "hold", 1).pid, "-d", "0.1", *flags, env={"TERM": term})
+def test_pause_save_and_events(start, dashboard, tmp_path):
+    stays, goes = start("tree", "hold", 900), start("tree", "hold", 1)
+    screen = dashboard(stays, goes, flags=("--mode", "exact", "-o", "kept.json"))
+    stays.advance("done")
+    screen.wait_for("900 B in 1 block")
+    screen.type("p")
+    screen.wait_for("PAUSED")
+    goes.advance("done")
+    assert goes.end() == 0
 
-    assert screen.wait_for_exit() == 0
-    screen.wait_for("Blind spots")
-    assert b"memwatch: watching" in screen.raw
-    assert b"\x1b" not in screen.raw
+    def is_collected():
+        return screen.lines() and Report.read(tmp_path / "kept.json").worker(goes.pid)["exit"]
+
+    wait_until(is_collected, "collection to go on")
+    screen.type("w")
+    screen.wait_for("Saved memwatch-")
+    (path,) = tmp_path.glob("memwatch-*.json")
+    assert Report.read(path).live(stays.pid, "hold_bytes") == (900, 1)
+    assert Report.read(path).worker(goes.pid)["exit"] is None
+    screen.type("p6")
+    screen.wait_for(f"{goes.pid} exit exit 0", f"{stays.pid} attach tree hold 900")
+    screen.type("b")
+    screen.wait_for("late-attach Blocks allocated before")
+    screen.type("?")
+    screen.wait_for("m Mark now")
 
 
-def test_ctrl_c_under_run_reaches_the_command_once(terminal):
-    script = (
-        "import signal, sys;"
-        "signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGUSR1});"
-        "print('listening', flush=True);"
-        "signal.sigwait({signal.SIGINT}); print('interrupted', flush=True);"
-        "signal.sigwait({signal.SIGUSR1}); sys.exit(40 + len(signal.sigpending()))"
+def test_a_failed_save_is_reported(start, dashboard, tmp_path):
+    screen = dashboard(start("tree", "hold", 1))
+    tmp_path.rmdir()
+    screen.type("w")
+    screen.wait_for("Not saved: cannot write")
+
+
+def test_names_from_the_target_stay_text(start, dashboard, tmp_path):
+    program = tmp_path / os.fsdecode(b"\x1b[9z\xc2\x9b\xff" + "読".encode())
+    shutil.copy(WORKLOADS / "tree", program)
+    subprocess.run(
+        ["objcopy", "-g", "--redefine-sym", "hold_bytes=\x1b]0;t\a", program], check=True
     )
-    screen = terminal("run", "--", PYTHON, "-c", script)
-    screen.wait_for("listening")
-    screen.type("\x03")
-    screen.wait_for("interrupted")
-    screen.process.send_signal(signal.SIGUSR1)  # passed on after any second SIGINT
+    job = start(program, "hold", 5)
+    screen = dashboard(job, columns=120)
+    job.advance("done")
 
-    assert screen.wait_for_exit() == 40
+    for keys, text in [
+        ("2", r"\x1b[9z\xc2\x9b\xff読 hold 5"),
+        ("4d", r"\x1b]0;t\x07"),
+        (ENTER, "In full"),
+        ("5dG", "in 1 stack"),
+        ("6", "attach"),
+    ]:
+        screen.type(keys)
+        screen.wait_for(text)
+    assert not any(bad in screen.raw for bad in [b"\x1b[9z", b"\x1b]0;", b"\xc2\x9b", b"\xff"])

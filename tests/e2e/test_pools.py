@@ -427,4 +427,8 @@ def test_pool_in_the_dashboard(start, cleanup):
     screen.wait_for("1 running")
     job.advance("served")
 
-    check_pool_line(screen.wait_for("in use", "idle", "604", "[mine]", "hold_frame"))
+    screen.type("3")
+    screen.wait_for("3.0 MB in use", "604 kB idle", "idle buffers by size")
+    check_pool_line(screen.lines())
+    screen.type("\r")
+    screen.wait_for("[mine]", "hold_frame")

@@ -7,10 +7,19 @@
 #include <string.h>
 #include <unistd.h>
 
+static void (*last_act)(void);
+
+void alloc_set_last_act(void (*act)(void))
+{
+    last_act = act;
+}
+
 void *must_exist(void *block)
 {
     if (block)
         return block;
+    if (last_act)
+        last_act();
     fputs("memwatch: out of memory; raise its limit, or lower --max-stacks\n", stderr);
     _exit(EXIT_FAILURE);
 }

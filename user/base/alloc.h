@@ -19,6 +19,9 @@ char *must_format(const char *format, ...) __attribute__((format(printf, 1, 2), 
 /* For what a library has allocated. */
 void *must_exist(void *block) __attribute__((returns_nonnull));
 
+/* Out of memory, `act` is called before the message is written. */
+void alloc_set_last_act(void (*act)(void));
+
 /* NULL copies to NULL. */
 char *must_strdup(const char *text);
 

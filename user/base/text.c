@@ -2,15 +2,13 @@
 
 #include "user/base/alloc.h"
 
-#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 static const char REPLACEMENT_CHARACTER[] = "\xef\xbf\xbd";
 
-/* The length of the UTF-8 sequence at `bytes`, or 0 if it is invalid. The locale plays no part. */
-static size_t decode_utf8(const unsigned char *bytes, uint32_t *code_point)
+size_t text_decode_utf8(const unsigned char *bytes, uint32_t *code_point)
 {
     static const uint32_t SMALLEST_OF_LENGTH[] = {0, 0, 0x80, 0x800, 0x10000};
 
@@ -47,7 +45,7 @@ static char *rewrite(const char *text, bool for_terminal)
 
     for (const unsigned char *in = (const unsigned char *)text; *in;) {
         uint32_t code_point;
-        size_t length = decode_utf8(in, &code_point);
+        size_t length = text_decode_utf8(in, &code_point);
 
         if (length > 0 && !(for_terminal && is_control(code_point))) {
             out = mempcpy(out, in, length);

@@ -3,6 +3,10 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+/* The length of the UTF-8 sequence at `bytes`, or 0 if it is invalid. The locale plays no part. */
+size_t text_decode_utf8(const unsigned char *bytes, uint32_t *code_point);
 
 /* Each byte that is not part of valid UTF-8 becomes U+FFFD. */
 char *text_to_utf8(const char *text);

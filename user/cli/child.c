@@ -29,7 +29,7 @@ __attribute__((noreturn)) static void become_command(int channel, char **program
 }
 
 bool child_prepare(struct child *child, char **program, const struct signals *signals,
-                   struct error *error)
+                   struct relay *relay, struct error *error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -41,8 +41,12 @@ bool child_prepare(struct child *child, char **program, const struct signals *si
     pid_t pid = fork();
     if (pid == 0) {
         close(ours);
+        if (relay)
+            relay_hand_over(relay);
         become_command(theirs, program, signals, &invoker);
     }
+    if (relay)
+        close(take_fd(&relay->terminal));
     int exit_fd = pid > 0 ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
     if (exit_fd < 0)
         return error_set_exhausted(error, "start the command", errno);
@@ -72,6 +76,11 @@ void child_forward(const struct child *child, const struct signalfd_siginfo *sig
 
     if (!got_it_too)
         kill(child->pid, (int)signal->ssi_signo);
+}
+
+bool child_has_exited(const struct child *child)
+{
+    return poll(&(struct pollfd){.fd = child->exit_fd, .events = POLLIN}, 1, 0) > 0;
 }
 
 int child_wait(struct child *child, const struct signals *signals)

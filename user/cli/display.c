@@ -7,35 +7,93 @@
 
 #include <poll.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A job that keeps loading new bad files should not flood the log. */
 enum { MOST_WARNINGS = 20 };
 
-void display_open(struct display *display, const struct options *options)
+void display_finish_saving(struct display *display)
 {
-    /* Under `run`, the terminal and standard output are the command's, as with time(1). */
+    AUTO_FREE char *outcome = saver_finish(display->saver);
+
+    display->saver = NULL;
+    dashboard_saved(display->dashboard, outcome);
+}
+
+static void save(void *context, const struct snapshot *snapshot)
+{
+    struct display *display = context;
+
+    display->saver = saver_start(snapshot, display->options);
+    if (saver_doorbell(display->saver) < 0)
+        display_finish_saving(display);
+}
+
+static char *read_output(void *context)
+{
+    return relay_read_tail(((struct display *)context)->relay);
+}
+
+static bool is_stdout_a_file(const struct options *options)
+{
+    return output_path_is_stdout(options->output) || output_path_is_stdout(options->metrics);
+}
+
+static bool may_take_stdout(const struct options *options)
+{
+    return !options->no_tui && !is_stdout_a_file(options);
+}
+
+/* The keys must come from the terminal, and not from a pipe that is meant for the command. */
+bool display_suits_run(const struct options *options)
+{
+    return may_take_stdout(options) && tcgetpgrp(STDIN_FILENO) == getpgrp() &&
+           dashboard_is_possible();
+}
+
+void display_open(struct display *display, const struct options *options, struct tracer *tracer,
+                  const struct relay *relay)
+{
+    /* Under `run`, standard output is the command's, as with time(1). */
     bool is_run = options->command == COMMAND_RUN;
-    bool has_stdout = !is_run && !output_path_is_stdout(options->output) &&
-                      !output_path_is_stdout(options->metrics);
+    struct dashboard_hooks hooks = {display, true, NULL, save, relay ? read_output : NULL};
 
     *display = (struct display){
-        .dashboard = has_stdout && !options->no_tui ? dashboard_open() : NULL,
-        .text = has_stdout ? stdout : stderr,
+        .dashboard = may_take_stdout(options) && (!is_run || relay) ? dashboard_open(hooks) : NULL,
+        .text = is_run || is_stdout_a_file(options) ? stderr : stdout,
         .wants_updates = !is_run,
+        .options = options,
+        .tracer = tracer,
+        .relay = relay,
     };
+    if (relay && !display->dashboard)
+        relay_release(relay);
 }
 
 void display_close(struct display *display)
 {
+    AUTO_FREE char *outcome = display->saver ? saver_finish(display->saver) : NULL;
+
     dashboard_close(display->dashboard);
-    snapshot_destroy(display->shown);
+    if (display->relay)
+        relay_release(display->relay);
+    if (outcome)
+        say("%s", outcome);
     blind_spots_free(&display->warned);
     *display = (struct display){.text = display->text};
 }
 
+/* A blocked write would keep signals and the deadline waiting, with the probes still on. */
+static bool can_write(FILE *stream)
+{
+    struct pollfd output = {.fd = fileno(stream), .events = POLLOUT};
+
+    return poll(&output, 1, 0) > 0;
+}
+
 void display_progress(struct display *display, const char *text)
 {
-    if (display->dashboard)
+    if (display->dashboard && can_write(stdout))
         dashboard_set_notice(display->dashboard, text);
 }
 
@@ -81,14 +139,6 @@ static void show_trouble(struct display *display, const struct error *trouble)
         say("warning: %s", text);
 }
 
-/* A blocked write would keep signals and the deadline waiting, with the probes still on. */
-static bool can_write(FILE *stream)
-{
-    struct pollfd output = {.fd = fileno(stream), .events = POLLOUT};
-
-    return poll(&output, 1, 0) > 0;
-}
-
 void display_update(struct display *display, struct snapshot *snapshot, const struct error *trouble)
 {
     if (!can_write(display->text) || !can_write(stderr)) {
@@ -98,16 +148,15 @@ void display_update(struct display *display, struct snapshot *snapshot, const st
     show_trouble(display, trouble);
     if (!snapshot)
         return;
-    if (display->dashboard)
+    if (display->dashboard) {
         dashboard_show(display->dashboard, snapshot);
-    else
+    } else {
         warn_of_grave_spots(display, snapshot);
-    if (!display->dashboard && display->wants_updates) {
-        text_write_update(snapshot, display->text);
+        if (display->wants_updates)
+            text_write_update(snapshot, display->text);
         fflush(display->text);
+        snapshot_destroy(snapshot);
     }
-    snapshot_destroy(display->shown);
-    display->shown = snapshot;
 }
 
 void display_finish(struct display *display, const struct snapshot *final)

@@ -3,17 +3,30 @@
 
 #include "tui/dashboard.h"
 #include "user/cli/options.h"
+#include "user/cli/relay.h"
+#include "user/cli/saver.h"
 
 struct display {
     struct dashboard *dashboard;
     FILE *text;
     bool wants_updates;
-    struct snapshot *shown;
+    const struct options *options;
+    struct tracer *tracer;
+    const struct relay *relay;
+    struct saver *saver;
     blind_spot_list warned;
     struct error trouble;
 };
 
-void display_open(struct display *display, const struct options *options);
+/* Whether `run` can have a dashboard, given a relay for the command's output. */
+bool display_suits_run(const struct options *options);
+
+/* `relay` may be NULL, and `run` then has no dashboard. */
+void display_open(struct display *display, const struct options *options, struct tracer *tracer,
+                  const struct relay *relay);
+
+/* Call when the saver's doorbell rings. */
+void display_finish_saving(struct display *display);
 
 /* Gives the terminal back. Text can still be written afterwards. */
 void display_close(struct display *display);

@@ -16,7 +16,8 @@ static bool launch(struct session *session, struct child *child, struct hold *ho
     hold_start(hold, session->tracer, child->pid);
     if (!child_go(child, error))
         return false;
-    say("watching PID %d and its descendants", child->pid);
+    if (!session->display.dashboard)
+        say("watching PID %d and its descendants", child->pid);
     return session_collect(session, error);
 }
 
@@ -35,17 +36,25 @@ int command_run(const struct options *options, const struct signals *signals)
 {
     struct child child;
     struct error error;
+    struct relay relay;
+    struct relay *used_relay =
+        display_suits_run(options) && relay_start(&relay, signals) ? &relay : NULL;
 
-    if (!child_prepare(&child, options->program, signals, &error))
+    if (!child_prepare(&child, options->program, signals, used_relay, &error))
         return say_failure(&error, STATUS_FAILED);
 
-    struct session session = {.options = options, .signals = signals, .child = &child};
+    struct session session = {
+        .options = options, .signals = signals, .child = &child, .relay = used_relay};
     bool succeeded = watch_child(&session, &child, &error);
     session_close(&session);
     if (!succeeded)
         say("%s", error.message);
+    else if (used_relay && !child_has_exited(&child))
+        say("the command runs on unwatched; Ctrl-C interrupts it");
 
     /* Whatever became of the watching, the command runs to its own end. */
     int status = child_wait(&child, signals);
+    if (used_relay)
+        relay_close(used_relay);
     return status == 0 && !succeeded ? STATUS_FAILED : status;
 }

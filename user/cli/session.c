@@ -1,12 +1,14 @@
 #include "user/cli/session.h"
 
 #include "user/base/clock.h"
+#include "user/base/thread.h"
 #include "user/cli/say.h"
 
+#include <math.h>
 #include <poll.h>
 #include <unistd.h>
 
-enum { SOURCE_SIGNALS, SOURCE_KEYS, SOURCE_SNAPSHOTS, SOURCE_END, SOURCES };
+enum { SOURCE_SIGNALS, SOURCE_KEYS, SOURCE_SNAPSHOTS, SOURCE_SAVER, SOURCE_END, SOURCES };
 
 bool session_open(struct session *session, struct error *error)
 {
@@ -17,14 +19,88 @@ bool session_open(struct session *session, struct error *error)
         return false;
     session->tracer = tracer_create(options->limits, &options->pools, error);
     if (session->tracer)
-        display_open(&session->display, options);
+        display_open(&session->display, options, session->tracer, session->relay);
     return session->tracer;
+}
+
+/* A slow step. Its results are kept apart from the session, which the main thread is using. */
+struct errand {
+    void (*run)(struct errand *errand);
+    const struct session *session;
+    const pid_list *roots;
+    struct error *error;
+    bool is_adopted;
+    struct collector *collector;
+    int doorbell;
+};
+
+static void *run_errand(void *argument)
+{
+    struct errand *errand = argument;
+
+    errand->run(errand);
+    doorbell_ring(errand->doorbell);
+    return NULL;
+}
+
+/* `progress` may be NULL. */
+static void await(struct session *session, struct errand *errand, const char *progress)
+{
+    AUTO_CLOSE int doorbell = session->display.dashboard ? doorbell_create() : -1;
+    pthread_t thread;
+
+    errand->session = session;
+    errand->doorbell = doorbell;
+    if (doorbell < 0 || !thread_start(&thread, "mw-start", run_errand, errand)) {
+        errand->run(errand);
+        return;
+    }
+    if (progress)
+        display_progress(&session->display, progress);
+    if (!session_serve(session, INFINITY, doorbell))
+        display_progress(&session->display, "Stopping");
+    else if (progress)
+        display_progress(&session->display, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void adopt(struct errand *errand)
+{
+    errand->is_adopted = tracer_adopt_trees(errand->session->tracer, errand->roots);
+}
+
+bool session_adopt(struct session *session, const pid_list *roots)
+{
+    struct errand errand = {adopt, .roots = roots};
+
+    await(session, &errand, session->collector ? NULL : "Finding the workers");
+    return errand.is_adopted;
+}
+
+static void arm(struct errand *errand)
+{
+    tracer_arm(errand->session->tracer);
+}
+
+void session_arm(struct session *session)
+{
+    await(session, &(struct errand){.run = arm}, "Attaching probes");
+}
+
+static void collect(struct errand *errand)
+{
+    const struct session *session = errand->session;
+
+    errand->collector = collector_start(session->tracer, session->keeper,
+                                        session->options->interval, errand->error);
 }
 
 bool session_collect(struct session *session, struct error *error)
 {
-    session->collector =
-        collector_start(session->tracer, session->keeper, session->options->interval, error);
+    struct errand errand = {collect, .error = error};
+
+    await(session, &errand, "Taking the first look");
+    session->collector = errand.collector;
     return session->collector;
 }
 
@@ -37,7 +113,7 @@ static bool serve_signals(struct session *session)
             child_forward(session->child, &signal);
         else if (signal_asks_to_stop((int)signal.ssi_signo))
             goes_on = false;
-        else if (signal.ssi_signo == SIGWINCH && session->display.dashboard)
+        if (signal.ssi_signo == SIGWINCH && session->display.dashboard)
             dashboard_resize(session->display.dashboard);
     }
     return goes_on;
@@ -59,6 +135,15 @@ static bool serve_snapshot(struct session *session)
            !display_is_broken(&session->display);
 }
 
+static bool serve_sources(struct session *session, const struct pollfd *sources)
+{
+    if (sources[SOURCE_SAVER].revents)
+        display_finish_saving(&session->display);
+    return (!sources[SOURCE_SIGNALS].revents || serve_signals(session)) &&
+           (!sources[SOURCE_KEYS].revents || serve_keys(session, sources[SOURCE_KEYS].revents)) &&
+           (!sources[SOURCE_SNAPSHOTS].revents || serve_snapshot(session));
+}
+
 bool session_serve(struct session *session, double deadline, int end_fd)
 {
     bool has_keys = session->display.dashboard && isatty(STDIN_FILENO);
@@ -70,15 +155,17 @@ bool session_serve(struct session *session, double deadline, int end_fd)
         [SOURCE_END] = {end_fd, POLLIN, 0},
     };
 
-    while (!sources[SOURCE_END].revents && clock_now() < deadline) {
-        if (poll(sources, SOURCES, clock_poll_timeout(deadline)) <= 0)
-            continue;
-        if ((sources[SOURCE_SIGNALS].revents && !serve_signals(session)) ||
-            (sources[SOURCE_KEYS].revents && !serve_keys(session, sources[SOURCE_KEYS].revents)) ||
-            (sources[SOURCE_SNAPSHOTS].revents && !serve_snapshot(session)))
-            return false;
+    while (!session->is_stopping && !sources[SOURCE_END].revents && clock_now() < deadline) {
+        bool has_work = dashboard_has_work(session->display.dashboard);
+
+        sources[SOURCE_SAVER] = (struct pollfd){saver_doorbell(session->display.saver), POLLIN, 0};
+        int ready = poll(sources, SOURCES, has_work ? 0 : clock_poll_timeout(deadline));
+        if (ready > 0)
+            session->is_stopping = !serve_sources(session, sources);
+        else if (has_work)
+            dashboard_work(session->display.dashboard);
     }
-    return true;
+    return !session->is_stopping;
 }
 
 /* False if the user would rather stop than wait for a reader. */
@@ -98,6 +185,7 @@ static bool wait_for_reader(struct session *session)
 
 bool session_finish(struct session *session, struct error *error)
 {
+    display_progress(&session->display, "Removing the probes");
     struct snapshot *final = collector_finish(session->collector);
 
     /* Detach first: the job need not wait for a long write. The report next: the terminal may

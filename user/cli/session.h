@@ -10,6 +10,8 @@ struct session {
     const struct options *options;
     const struct signals *signals;
     const struct child *child; /* under `run`, signals go to it instead of ending the session */
+    const struct relay *relay; /* under `run` with a dashboard */
+    bool is_stopping;
     struct keeper *keeper;
     struct tracer *tracer;
     struct collector *collector;
@@ -19,6 +21,10 @@ struct session {
 /* Checks the report's path, loads the tracer and opens the display. Close it whatever the result.
  */
 bool session_open(struct session *session, struct error *error);
+
+/* As tracer_adopt_trees() and tracer_arm(), but the dashboard answers keys meanwhile. */
+bool session_adopt(struct session *session, const pid_list *roots);
+void session_arm(struct session *session);
 
 /* Takes the first look, which replaces any earlier report, and goes on looking in the background.
  */

@@ -27,8 +27,12 @@ static void serve(struct dashboard *dashboard, const struct signals *signals)
     const struct pollfd *keys = &sources[1];
 
     while (serve_signals(dashboard, signals)) {
-        if (poll(sources, ARRAY_SIZE(sources), -1) > 0 && keys->revents &&
-            (keys->revents != POLLIN || !dashboard_read_keys(dashboard)))
+        int ready = poll(sources, ARRAY_SIZE(sources), dashboard_has_work(dashboard) ? 0 : -1);
+
+        if (ready == 0)
+            dashboard_work(dashboard);
+        else if (ready > 0 && keys->revents &&
+                 (keys->revents != POLLIN || !dashboard_read_keys(dashboard)))
             return;
     }
 }
@@ -43,7 +47,8 @@ static bool find_keyboard(void)
     return terminal >= 0 && dup2(terminal, STDIN_FILENO) == STDIN_FILENO;
 }
 
-static int show(const struct options *options, const struct snapshot *snapshot)
+/* The dashboard takes `*snapshot` over, if there is one. */
+static int show(const struct options *options, struct snapshot **snapshot)
 {
     struct signals signals;
     struct error error;
@@ -52,15 +57,16 @@ static int show(const struct options *options, const struct snapshot *snapshot)
         if (!signals_open(&signals, &error))
             return say_failure(&error, STATUS_FAILED);
 
-        struct dashboard *dashboard = dashboard_open();
+        struct dashboard *dashboard = dashboard_open((struct dashboard_hooks){0});
         if (dashboard) {
-            dashboard_show(dashboard, snapshot);
+            dashboard_show(dashboard, *snapshot);
+            *snapshot = NULL;
             serve(dashboard, &signals);
             dashboard_close(dashboard);
             return STATUS_DONE;
         }
     }
-    export_text(&(struct export_request){.snapshot = snapshot}, stdout);
+    export_text(&(struct export_request){.snapshot = *snapshot}, stdout);
     return fflush(stdout) == 0 ? STATUS_DONE : STATUS_FAILED;
 }
 
@@ -68,7 +74,7 @@ int command_view(const struct options *options)
 {
     struct error error;
     struct snapshot *snapshot = saved_read_merged(options, &error);
-    int status = snapshot ? show(options, snapshot) : say_failure(&error, STATUS_FAILED);
+    int status = snapshot ? show(options, &snapshot) : say_failure(&error, STATUS_FAILED);
 
     snapshot_destroy(snapshot);
     return status;

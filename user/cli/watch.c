@@ -57,7 +57,7 @@ static void serve(struct session *session, struct cgroup_census *census)
     }
     while (session_serve(session, fmin(deadline, census->next_time), -1) &&
            clock_now() < deadline && census_take(census))
-        tracer_adopt_trees(session->tracer, &census->members);
+        session_adopt(session, &census->members);
 }
 
 /* `census` is NULL unless the roots are a cgroup's. */
@@ -66,15 +66,15 @@ static bool watch(struct session *session, const pid_list *roots, struct cgroup_
 {
     if (!session_open(session, error))
         return false;
-    if (!tracer_adopt_trees(session->tracer, roots))
+    if (!session_adopt(session, roots))
         return error_set(error,
                          "PID %d exited while memwatch was starting; for a short job, use "
                          "`memwatch run`",
                          roots->items[0]);
     bool goes_on = wait_for_tables(session);
     if (census && census_take(census))
-        tracer_adopt_trees(session->tracer, &census->members);
-    tracer_arm(session->tracer);
+        session_adopt(session, &census->members);
+    session_arm(session);
     if (!session_collect(session, error))
         return false;
     if (goes_on && !session->display.dashboard)

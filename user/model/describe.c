@@ -128,7 +128,7 @@ char *describe_site_tags(const struct site *site)
 
 char *describe_headline(const struct stack *stack)
 {
-    const struct frame *headline = stack ? headline_frame(stack) : NULL;
+    const struct frame *headline = headline_frame(stack);
     if (!headline)
         return must_strdup(stack->cut == CUT_FOLDED ? "(other)" : "(no stack)");
 

@@ -23,7 +23,7 @@ char *describe_sites_heading(const struct worker_picture *worker);
 /* "[mmap, ~2.0 MB resident] [cut] "; empty for a whole stack in the heap. */
 char *describe_site_tags(const struct site *site);
 
-/* "load (train.py:12) > decode_frame (codec.c:41)". Takes NULL. */
+/* "load (train.py:12) > decode_frame (codec.c:41)". */
 char *describe_headline(const struct stack *stack);
 
 struct short_text describe_bytes(int64_t bytes, bool estimated);   /* "~1.5 MB" */

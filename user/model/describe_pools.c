@@ -19,7 +19,7 @@ static char *describe_miss_share(const struct pool_reading *pool)
                          : must_format("%.0f%% to %.0f%%", least, most);
 }
 
-static char *describe_pool(const struct pool_reading *pool)
+char *describe_pool(const struct pool_reading *pool)
 {
     AUTO_FREE char *share = describe_miss_share(pool);
     AUTO_FREE char *text = must_format(
@@ -52,7 +52,7 @@ static size_t cap_worth_naming(const struct pool_reading *pool)
     return cap;
 }
 
-static char *describe_idle_buffers(const struct pool_reading *pool)
+char *describe_idle_buffers(const struct pool_reading *pool)
 {
     struct amount idle = pool->idle_buffers;
     if (idle.count == 0)
@@ -122,7 +122,7 @@ static char *describe_gpu(const struct worker_picture *worker)
                        format_bytes((double)worker->untraced_bytes).text);
 }
 
-char *describe_event(const struct event *event)
+char *describe_happening(const struct event *event)
 {
     const struct frame *frame = event->stack ? headline_frame(event->stack) : NULL;
     AUTO_FREE char *place = describe_place(event->place);
@@ -131,21 +131,23 @@ char *describe_event(const struct event *event)
         event->status ? must_format(" with status %d", event->status) : must_strdup("");
 
     if (event->kind == EVENT_TRACING_CHANGED)
-        return must_format("at %s, %d: heap tracing is now %s", format_duration(event->time).text,
-                           event->pid, tracing_state_name(event->status));
+        return must_format("heap tracing is now %s", tracing_state_name(event->status));
     if (event->kind == EVENT_OOM_KILL)
-        return must_format("at %s, %d: ended by the OOM killer, with %s resident",
-                           format_duration(event->time).text, event->pid,
+        return must_format("ended by the OOM killer, with %s resident",
                            format_bytes((double)event->bytes).text);
     if (event->kind == EVENT_POOL_FLUSH)
-        return must_format("at %s, %d: %s released %s in %s buffer%s",
-                           format_duration(event->time).text, event->pid, place,
+        return must_format("%s released %s in %s buffer%s", place,
                            format_bytes((double)event->bytes).text, format_count(event->count).text,
                            event->count > 1 ? "s" : "");
-    return must_format("at %s, %d: %s of %s failed%s (x%s) in %s",
-                       format_duration(event->time).text, event->pid,
-                       format_bytes((double)event->bytes).text, place, status,
-                       format_count(event->count).text, where);
+    return must_format("%s of %s failed%s (x%s) in %s", format_bytes((double)event->bytes).text,
+                       place, status, format_count(event->count).text, where);
+}
+
+char *describe_event(const struct event *event)
+{
+    AUTO_FREE char *what = describe_happening(event);
+
+    return must_format("at %s, %d: %s", format_duration(event->time).text, event->pid, what);
 }
 
 static void add_line(line_list *lines, char *line)

@@ -4,7 +4,14 @@
 
 #include "user/model/snapshot.h"
 
+/* With its time and worker, and without. */
 char *describe_event(const struct event *event);
+char *describe_happening(const struct event *event);
+
+char *describe_pool(const struct pool_reading *pool);
+
+/* NULL if there are none. */
+char *describe_idle_buffers(const struct pool_reading *pool);
 
 typedef VEC(char *) line_list;
 
