@@ -190,6 +190,6 @@ def test_view_shows_the_dashboard(story, cleanup):
     screen = Terminal([MEMWATCH, "view", story], columns=120, lines=40)
     cleanup.callback(screen.close)
 
-    screen.wait_for("4312", "OOM kill", "decode_frame", "quit")
+    screen.wait_for("4312", "OOM kill", "decode_frame", "Quit")
     screen.type("q")
     assert screen.wait_for_exit() == 0
