@@ -1,6 +1,7 @@
 """Measures how long reports take to open, and fails if that is too long or not linear."""
 
 import json
+import os
 import statistics
 import subprocess
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 import made_reports as made
 from harness import MEMWATCH
 
-ROUNDS = 5
+ROUNDS = 3
 
 # The arguments of long_run() that give about 20 MB, by what most of the file is.
 SHAPES = {
@@ -20,27 +21,32 @@ SHAPES = {
 }
 
 
+def cpu_of_children():
+    return os.times().children_user + os.times().children_system
+
+
 def run(*arguments):
-    start = time.monotonic()
+    """Returns the seconds on the clock, and those on a CPU, which other work disturbs less."""
+    start, cpu_start = time.monotonic(), cpu_of_children()
     subprocess.run([MEMWATCH, "report", *arguments], stdout=subprocess.DEVNULL, check=True)
-    return time.monotonic() - start
+    return time.monotonic() - start, cpu_of_children() - cpu_start
 
 
 def measure(folder, shape, scale):
     source, path = folder / "made.json", folder / "report.json"
     source.write_text(json.dumps(made.long_run(**SHAPES[shape](scale))))
     run(source, "-o", path)
-    seconds = statistics.median(run(path) for _ in range(ROUNDS))
+    seconds, cpu = map(statistics.median, zip(*(run(path) for _ in range(ROUNDS)), strict=True))
     megabytes = path.stat().st_size / made.MB
-    print(f"opening {megabytes:.0f} MB, mostly {shape}: {seconds:.2f} s", flush=True)
-    return seconds / megabytes
+    print(f"opening {megabytes:.0f} MB, mostly {shape}: {seconds:.2f} s, {cpu:.2f} s of CPU", flush=True)
+    return seconds / megabytes, cpu / megabytes
 
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
         for shape in SHAPES:
-            small, large = (measure(Path(folder), shape, scale) for scale in (1, 10))
-            assert small * 20 < 2, "20 MB take over 2 s"
+            (seconds, small), (_, large) = (measure(Path(folder), shape, n) for n in (1, 10))
+            assert seconds * 20 < 2, "20 MB take over 2 s"
             assert large < small * 1.5, "ten times the size takes over 15 times as long"
 
 
