@@ -4,11 +4,10 @@
 
 #include <string.h>
 
-/* Of what is left at each step, in this order. Sites get all the rest. */
+/* Of what is left at each step, in this order. Workers and sites share the rest. */
 static const double FINDINGS_SHARE = 0.3;
 static const double EVENTS_SHARE = 0.15;
 static const double ROLES_SHARE = 0.1;
-static const double WORKERS_SHARE = 0.5;
 
 static struct finding finding_copy(const struct finding *finding)
 {
@@ -132,7 +131,11 @@ struct snapshot *snapshot_fold(const struct snapshot *snapshot, int64_t budget)
     run_within(FINDINGS_SHARE, keep_findings, folded, snapshot, &room);
     run_within(EVENTS_SHARE, keep_events, folded, snapshot, &room);
     run_within(ROLES_SHARE, keep_roles, folded, snapshot, &room);
-    run_within(WORKERS_SHARE, fold_workers, folded, snapshot, &room);
+
+    int64_t for_sites = sites_cost(snapshot, room.left / 2);
+    room.left -= for_sites;
+    fold_workers(folded, snapshot, &room);
+    room.left += for_sites;
     fold_sites(folded, &room);
     return folded;
 }

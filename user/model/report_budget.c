@@ -96,13 +96,22 @@ int64_t worker_cost(const struct worker_picture *worker)
     return cost;
 }
 
-static bool worker_fits(struct report_budget *budget, const struct worker_picture *worker)
+static bool sites_fit(struct report_budget *budget, const struct snapshot *snapshot)
 {
-    vec_for_each (site, &worker->sites) {
-        if (!budget_spend(budget, SITE_COST, site->stack))
-            return false;
+    vec_for_each (worker, &snapshot->workers) {
+        vec_for_each (site, &(*worker)->sites) {
+            if (!budget_spend(budget, SITE_COST, site->stack))
+                return false;
+        }
     }
-    return budget_spend(budget, worker_cost(worker), NULL);
+    return true;
+}
+
+int64_t sites_cost(const struct snapshot *snapshot, int64_t most)
+{
+    CLEANUP(budget_free) struct report_budget budget = {.left = most};
+
+    return sites_fit(&budget, snapshot) ? most - budget.left : most;
 }
 
 bool snapshot_fits(const struct snapshot *snapshot, int64_t bytes)
@@ -117,6 +126,6 @@ bool snapshot_fits(const struct snapshot *snapshot, int64_t bytes)
     vec_for_each (event, &snapshot->events)
         fits = fits && budget_spend(&budget, EVENT_COST, event->stack);
     vec_for_each (worker, &snapshot->workers)
-        fits = fits && worker_fits(&budget, *worker);
-    return fits;
+        fits = fits && budget_spend(&budget, worker_cost(*worker), NULL);
+    return fits && sites_fit(&budget, snapshot);
 }

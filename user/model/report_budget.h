@@ -19,4 +19,7 @@ int64_t finding_cost(const struct finding *finding);
 int64_t role_cost(const struct role *role);
 int64_t worker_cost(const struct worker_picture *worker);
 
+/* Of all sites with their stacks; `most` if they take more. */
+int64_t sites_cost(const struct snapshot *snapshot, int64_t most);
+
 bool snapshot_fits(const struct snapshot *snapshot, int64_t bytes);
