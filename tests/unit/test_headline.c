@@ -45,11 +45,10 @@ static void check_headline(const struct frame *fields, size_t count, const char 
 
 static void the_users_line_stands_above_the_library_that_it_called(void **state)
 {
-    assert_headline("train", "Module.__call__",
-                    NATIVE("c10::alloc_cpu(unsigned long)", "libc10.so"),
+    assert_headline("train", "Linear.forward", NATIVE("c10::alloc_cpu(unsigned long)", "libc10.so"),
                     NATIVE("at::empty()", "libtorch_cpu.so"),
                     PYTHON("Linear.forward", "/v/lib/python3.12/site-packages/torch/linear.py"),
-                    PYTHON("Module.__call__", "/v/lib/python3.12/site-packages/torch/module.py"),
+                    PYTHON("Module._call_impl", "/v/lib/python3.12/site-packages/torch/module.py"),
                     NATIVE("slot_tp_call", "python3.12"), PYTHON("train", "/job/train.py"),
                     PYTHON("<module>", "/job/train.py"));
     assert_headline("Job.step", "org.apache.mxnet.NDArray.at", NATIVE("create", "libmxnet.so"),

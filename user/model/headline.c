@@ -65,6 +65,9 @@ static const char *const RUNTIME_FUNCTIONS[] = {"_Py*", "Py[A-Z]*_*", "Py_*", "p
 static const char *const PYTHON_PLUMBING_FILES[] = {"<frozen importlib.*", "<frozen runpy>",
                                                     "*/runpy.py"};
 
+/* PyTorch's way from model(x) to its forward(). */
+static const char *const PYTHON_PLUMBING[] = {"Module._*call_impl"};
+
 static const char *const JVM_PLUMBING[] = {"java.lang.invoke.*", "java.lang.reflect.Method.*",
                                            "jdk.internal.reflect.*", "*$$Lambda*"};
 
@@ -104,7 +107,8 @@ static bool is_allocator_plumbing(const struct frame *frame)
 bool frame_is_plumbing(const struct frame *frame)
 {
     if (frame->language == LANGUAGE_PYTHON)
-        return MATCHES(frame->file, PYTHON_PLUMBING_FILES);
+        return MATCHES(frame->file, PYTHON_PLUMBING_FILES) ||
+               MATCHES(frame->function, PYTHON_PLUMBING);
     if (frame->language == LANGUAGE_JVM)
         return MATCHES(frame->function, JVM_PLUMBING);
     return is_allocator_plumbing(frame) || MATCHES(frame->module, RUNTIME_MODULES) ||
