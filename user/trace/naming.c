@@ -35,9 +35,16 @@ static void add_to_key(struct naming *naming, uint64_t value)
 
 static void add_text_to_key(struct naming *naming, const char *text)
 {
-    for (; text && *text; text++)
-        add_to_key(naming, (unsigned char)*text);
-    add_to_key(naming, 0);
+    size_t length = text ? strlen(text) : 0;
+    uint64_t word;
+
+    add_to_key(naming, length);
+    for (; length >= sizeof(word); text += sizeof(word), length -= sizeof(word)) {
+        memcpy(&word, text, sizeof(word));
+        add_to_key(naming, word);
+    }
+    while (length-- > 0)
+        add_to_key(naming, (unsigned char)text[length]);
 }
 
 static void add_owned(struct naming *naming, struct frame *frame)
