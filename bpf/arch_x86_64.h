@@ -7,6 +7,21 @@
 
 #define SYSCALL_MMAP 9
 #define SYSCALL_MUNMAP 11
+#define SYSCALL_BRK 12
+#define SYSCALL_MREMAP 25
+#define SYSCALL_MADVISE 28
+
+/* Bits of a page fault's error code. */
+#define FAULT_WAS_PRESENT 1
+#define FAULT_IS_WRITE 2
+
+#define THREAD_IS_IN_32_BIT_SYSCALL 2
+
+/* Those have other numbers. */
+static inline bool is_in_32_bit_syscall(struct task_struct *task)
+{
+    return task->thread_info.status & THREAD_IS_IN_32_BIT_SYSCALL;
+}
 
 static inline __u64 regs_sp(const struct pt_regs *regs)
 {

@@ -25,7 +25,8 @@ static bool is_nested(const struct thread_state *thread, __u64 sp)
 
 static struct block_key heap_key(const struct worker_state *worker, __u64 address)
 {
-    return (struct block_key){.address = address, .space = worker->space, .domain = LEDGER_HEAP};
+    return (struct block_key){
+        .address = address, .space = worker->heap_space, .domain = LEDGER_HEAP};
 }
 
 /* `block` is what the ledger had for the address; its weight is 0 if that was nothing. */
@@ -85,7 +86,7 @@ static __u64 requested_size(const struct pt_regs *regs, struct call_shape shape)
 /* Settles a call that never reported back, as after a longjmp: its old block is presumed live. */
 static void abandon(struct worker_state *worker, struct pending_call *call)
 {
-    if (call->old_block.weight != 0 && call->old_key.space == worker->space)
+    if (call->old_block.weight != 0 && call->old_key.space == worker->heap_space)
         ledger_put_back(worker, &call->old_key, &call->old_block);
     call->old_block.weight = 0;
 }
@@ -107,32 +108,40 @@ static __always_inline void on_allocate(struct pt_regs *regs, struct worker_stat
         call->old_block = (struct block){};
 }
 
-static __always_inline int on_entry(struct pt_regs *regs)
+/* When recording stops, a realloc may be under way whose old block its site still counts. */
+static void give_up(const struct worker_state *worker, struct pending_call *call)
 {
-    struct call_shape shape = (union call_cookie){.bits = bpf_get_attach_cookie(regs)}.shape;
+    if (call->old_block.weight != 0 && call->old_key.space == worker->heap_space)
+        ledger_release(&call->old_block);
+    call->old_block.weight = 0;
+    call->sp = 0;
+}
+
+static __always_inline void on_entry(struct pt_regs *regs, struct worker_state *worker,
+                                     struct call_shape shape)
+{
     __u64 block = regs_argument(regs, shape.block_arg);
-    if (shape.action == CALL_FREE && block == 0)
-        return 0;
-
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct worker_state *worker = worker_of(task);
-    struct thread_state *thread = worker ? thread_of(task, worker) : NULL;
+    bool only_frees = shape.action == CALL_FREE || worker->heap_phase == HEAP_FREES_ONLY;
+    if (worker->heap_phase == HEAP_IGNORED || (only_frees && block == 0))
+        return;
+    struct thread_state *thread = thread_of(bpf_get_current_task_btf(), worker);
     if (!thread)
-        return 0;
+        return;
 
+    if (worker->heap_phase == HEAP_FREES_ONLY)
+        give_up(worker, &thread->plain);
     /*
      * A throwing call hides nothing beneath it, since it may never return. If it
      * does, its record replaces the one that an inner call made for the same block.
      */
-    if (shape.action == CALL_FREE)
+    if (only_frees)
         on_free(regs, worker, thread, shape);
     else if (is_nested(thread, regs_sp(regs)))
-        return 0;
+        return;
     else if (shape.action == CALL_ALLOCATE_OR_THROW)
         on_allocate(regs, worker, &thread->throwing, shape);
     else
         on_allocate(regs, worker, &thread->plain, shape);
-    return 0;
 }
 
 /* The block that a finished call yields, or 0. */
@@ -178,8 +187,9 @@ static __always_inline void enter_result(struct pt_regs *regs, struct worker_sta
 static __always_inline void finish(struct pt_regs *regs, struct worker_state *worker,
                                    struct thread_state *thread, struct pending_call *call)
 {
-    enter_result(regs, worker, thread, call);
-    call->sp = 0;
+    if (worker->heap_phase == HEAP_RECORDING && call->old_key.space == worker->heap_space)
+        enter_result(regs, worker, thread, call);
+    give_up(worker, call);
 }
 
 /* A `ret` can be shared with other functions, or belong to a call whose entry threw earlier. */
@@ -191,21 +201,37 @@ static bool is_returning_here(const struct pending_call *call, __u64 sp)
            return_address == call->return_address;
 }
 
-static __always_inline int on_return(struct pt_regs *regs)
+static __always_inline void on_return(struct pt_regs *regs, struct worker_state *worker,
+                                      enum return_site site)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-    struct worker_state *worker = worker_of(task);
-    struct thread_state *thread = worker ? thread_of(task, worker) : NULL;
+    struct thread_state *thread = thread_of(bpf_get_current_task_btf(), worker);
     if (!thread)
-        return 0;
+        return;
 
-    if (bpf_get_attach_cookie(regs) == RETURN_BY_RET_INSTRUCTION) {
+    if (site == RETURN_BY_RET_INSTRUCTION) {
         if (is_returning_here(&thread->throwing, regs_sp(regs)))
             finish(regs, worker, thread, &thread->throwing);
     } else if (thread->plain.sp + RETURN_ADDRESS_SIZE == regs_sp(regs)) {
         thread->plain.return_address = regs_pc(regs);
         finish(regs, worker, thread, &thread->plain);
     }
+}
+
+static __always_inline int on_probe(struct pt_regs *regs, bool is_entry)
+{
+    struct worker_state *worker = worker_of(bpf_get_current_task_btf());
+    if (!worker)
+        return 0;
+    __u64 start = bpf_ktime_get_ns();
+    __u64 cookie = bpf_get_attach_cookie(regs);
+    bool is_uretprobe = !is_entry && cookie == RETURN_BY_URETPROBE;
+
+    if (is_entry)
+        on_entry(regs, worker, (union call_cookie){.bits = cookie}.shape);
+    else
+        on_return(regs, worker, (__u32)cookie);
+    worker_charge(worker, COST_HEAP, start,
+                  is_uretprobe ? worker_globals.return_ns : trap_cost(cookie));
     return 0;
 }
 
@@ -214,23 +240,23 @@ static __always_inline int on_return(struct pt_regs *regs)
 SEC("uprobe")
 int heap_entry_multi(struct pt_regs *regs)
 {
-    return on_entry(regs);
+    return on_probe(regs, true);
 }
 
 SEC("uprobe")
 int heap_return_multi(struct pt_regs *regs)
 {
-    return on_return(regs);
+    return on_probe(regs, false);
 }
 
 SEC("uprobe")
 int heap_entry_perf(struct pt_regs *regs)
 {
-    return on_entry(regs);
+    return on_probe(regs, true);
 }
 
 SEC("uprobe")
 int heap_return_perf(struct pt_regs *regs)
 {
-    return on_return(regs);
+    return on_probe(regs, false);
 }

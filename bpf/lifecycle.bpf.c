@@ -4,6 +4,7 @@
 
 #include "bpf/arch_x86_64.h"
 #include "bpf/code_tables.h"
+#include "bpf/memory.h"
 #include "bpf/recorder.h"
 #include "bpf/workers.h"
 
@@ -17,17 +18,22 @@ struct {
     __uint(max_entries, 4 << 20);
 } worker_events SEC(".maps");
 
-struct worker_globals worker_globals;
-
-static void announce(struct worker_event *event, struct task_struct *task,
-                     const struct worker_state *worker)
+/* Built in the ring, since a state is too large to be on the stack twice. */
+static __always_inline void announce(struct task_struct *task, const struct worker_state *worker,
+                                     enum worker_event_kind kind, __u32 detail)
 {
+    struct worker_event *event = bpf_ringbuf_reserve(&worker_events, sizeof(*event), 0);
+    if (!event) {
+        __sync_fetch_and_add(&worker_globals.events_lost, 1);
+        return;
+    }
+    event->kind = kind;
     event->pid = worker->pid;
+    event->detail = detail;
     event->time_ns = bpf_ktime_get_ns();
     event->state = *worker;
     bpf_probe_read_kernel_str(event->name, sizeof(event->name), task->comm);
-    if (bpf_ringbuf_output(&worker_events, event, sizeof(*event), 0) != 0)
-        __sync_fetch_and_add(&worker_globals.events_lost, 1);
+    bpf_ringbuf_submit(event, 0);
 }
 
 static __u32 new_space(void)
@@ -45,8 +51,11 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
         return 0;
 
     __u32 pid = visible_pid(child);
+    __u32 space = new_space();
     struct worker_state state = {
-        .space = new_space(),
+        .space = space,
+        .heap_space = space,
+        .program_break = parent_state->program_break,
         .code_epoch = parent_state->code_epoch,
         .pid = pid,
         .seen_from_start = parent_state->seen_from_start && !parent_state->has_records,
@@ -59,8 +68,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
             __sync_fetch_and_add(&worker_globals.forks_lost, 1);
         return 0;
     }
-    struct worker_event event = {.kind = EVENT_FORK, .parent_pid = visible_pid(parent)};
-    announce(&event, child, &state);
+    announce(child, &state, EVENT_FORK, visible_pid(parent));
     return 0;
 }
 
@@ -73,15 +81,14 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
 
     thread_forget(old_thread_id);
     worker->space = new_space();
+    worker->heap_space = worker->space;
+    worker->program_break = 0;
     worker->code_epoch++;
     worker->leader_exited = false;
     worker->seen_from_start = true;
     worker->has_pools = false;
     worker->has_records = false;
-    struct worker_event event = {
-        .kind = old_thread_id == task->pid ? EVENT_EXEC : EVENT_EXEC_FROM_THREAD,
-    };
-    announce(&event, task, worker);
+    announce(task, worker, old_thread_id == task->pid ? EVENT_EXEC : EVENT_EXEC_FROM_THREAD, 0);
     return 0;
 }
 
@@ -94,11 +101,7 @@ static void on_last_thread_exit(struct task_struct *task, const struct worker_st
     if (bpf_map_delete_elem(&workers, &pid) != 0)
         return;
     bool by_group = task->signal->flags & SIGNAL_GROUP_EXIT;
-    struct worker_event event = {
-        .kind = EVENT_EXIT,
-        .wait_status = by_group ? task->signal->group_exit_code : task->exit_code,
-    };
-    announce(&event, task, &last);
+    announce(task, &last, EVENT_EXIT, by_group ? task->signal->group_exit_code : task->exit_code);
 }
 
 /* Probes hang on one thread, at first the leader, and must move when it exits alone. */
@@ -108,10 +111,8 @@ static void on_early_thread_exit(struct task_struct *task, struct worker_state *
         return;
     if (task->pid == task->tgid)
         worker->leader_exited = true;
-    if (!worker->leader_exited)
-        return;
-    struct worker_event event = {.kind = EVENT_THREAD_EXIT, .thread_id = visible_thread_id(task)};
-    announce(&event, task, worker);
+    if (worker->leader_exited)
+        announce(task, worker, EVENT_THREAD_EXIT, visible_thread_id(task));
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -130,8 +131,7 @@ int BPF_PROG(on_exit, struct task_struct *task)
     return 0;
 }
 
-/* New code may lie where the published layout shows an unloaded library: mark where not to trust
- * it. */
+/* New code may lie where the layout shows an unloaded library: mark where not to trust it. */
 static void note_new_code(struct worker_state *worker, const struct layout_ref *layout, __u64 start,
                           __u64 end)
 {
@@ -154,23 +154,54 @@ static __always_inline void on_code_mapped(struct pt_regs *regs, struct task_str
         return;
 
     note_new_code(worker, layout, result, end);
-    struct worker_event event = {.kind = EVENT_CODE_MAPPED};
-    announce(&event, task, worker);
+    announce(task, worker, EVENT_CODE_MAPPED, 0);
 }
+
+#define MEMORY_SYSCALLS                                                                 \
+    (1 << SYSCALL_MMAP | 1 << SYSCALL_MUNMAP | 1 << SYSCALL_BRK | 1 << SYSCALL_MREMAP | \
+     1 << SYSCALL_MADVISE)
 
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 {
     __u64 number = regs_syscall_number(regs);
-    bool maps_code = number == SYSCALL_MMAP && regs_argument(regs, 3) & PROT_EXEC;
-    if ((!maps_code && number != SYSCALL_MUNMAP) || (__u64)result >= (__u64)-MAX_ERRNO)
+    if (number > SYSCALL_MADVISE || !(MEMORY_SYSCALLS >> number & 1) ||
+        (__u64)result >= (__u64)-MAX_ERRNO)
         return 0;
     struct task_struct *task = bpf_get_current_task_btf();
     struct worker_state *worker = worker_of(task);
+    if (!worker || is_in_32_bit_syscall(task))
+        return 0;
+    struct memory_call call = {.number = number,
+                               .result = result,
+                               .address = regs_argument(regs, 1),
+                               .size = regs_argument(regs, 2),
+                               .third = regs_argument(regs, 3),
+                               .flags = regs_mmap_flags(regs)};
 
-    if (worker && maps_code)
+    if (number == SYSCALL_MMAP && call.third & PROT_EXEC)
         on_code_mapped(regs, task, worker, result);
-    else if (worker && worker->has_pools)
-        recorder_note_release(worker, regs_argument(regs, 1), regs_argument(regs, 2));
+    else if (number == SYSCALL_MUNMAP && worker->has_pools)
+        recorder_note_release(worker, call.address, call.size);
+    memory_note_call(worker, &call);
+    return 0;
+}
+
+/* Attached to nothing. User space runs it, since its own update would overwrite the counters. */
+SEC("raw_tp")
+int steer_worker(struct steering *steering)
+{
+    __u32 pid = steering->pid;
+    struct worker_state *worker = bpf_map_lookup_elem(&workers, &pid);
+    if (!worker)
+        return 0;
+
+    if (steering->renews_heap)
+        worker->heap_space = new_space();
+    worker->heap_phase = steering->heap_phase;
+    if (steering->forgets_pools) {
+        worker->seen_from_start = false;
+        worker->has_pools = false;
+    }
     return 0;
 }

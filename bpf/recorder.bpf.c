@@ -78,12 +78,12 @@ static void find_buffer(const struct worker_state *worker, const struct open_cal
     struct block_key key = {
         .address =
             address - call->largest_address < call->largest_size ? call->largest_address : address,
-        .space = worker->space,
+        .space = worker->heap_space,
         .domain = LEDGER_HEAP,
     };
     __u64 size = 0;
 
-    if (!ledger_mark_as_buffer(&key, &size))
+    if (worker->heap_phase != HEAP_RECORDING || !ledger_mark_as_buffer(&key, &size))
         return;
     record->buffer_address = key.address;
     record->buffer_size = size;
@@ -98,11 +98,7 @@ static __always_inline __u64 add_stack(struct worker_state *worker, struct threa
         .pc = call->return_address - 1, .sp = call->sp + RETURN_ADDRESS_SIZE, .fp = call->fp};
     stack_capture(&thread->walk, worker);
     thread->record.flags |= RECORD_HAS_STACK;
-
-    __u64 depth = thread->walk.site.depth;
-    barrier_var(depth);
-    return offsetof(struct site_message, frames) +
-           (depth < MAX_STACK_DEPTH ? depth : MAX_STACK_DEPTH) * sizeof(__u64);
+    return stack_message_size(&thread->walk);
 }
 
 /* `block` is 0, or the heap block with which a call that left by a tail jump has ended. */
@@ -297,11 +293,16 @@ static __always_inline int on_probe(struct pt_regs *regs)
     if (!thread)
         return 0;
 
+    __u64 start = bpf_ktime_get_ns();
     __u64 cookie = bpf_get_attach_cookie(regs);
+    enum record_site site = (cookie & ~COOKIE_IS_STEPPED) >> SITE_COOKIE_SHIFT;
+
     if ((__u32)cookie != 0)
         on_entry(regs, worker, thread, cookie);
-    if (cookie >> SITE_COOKIE_SHIFT)
-        on_exit_site(regs, worker, thread, cookie >> SITE_COOKIE_SHIFT);
+    if (site)
+        on_exit_site(regs, worker, thread, site);
+    worker_charge(worker, COST_CALLS, start,
+                  site == SITE_URETPROBE ? worker_globals.return_ns : trap_cost(cookie));
     return 0;
 }
 

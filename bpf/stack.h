@@ -32,6 +32,16 @@ struct stack_walk {
 /* Walks from walk->cursor. Fills in the frames, depth, ending and stack hash of walk->site. */
 int stack_capture(struct stack_walk *walk, const struct worker_state *worker);
 
+/* How much of walk->site is to be sent, bounded in a way that the verifier can follow. */
+static __always_inline __u64 stack_message_size(const struct stack_walk *walk)
+{
+    __u64 depth = walk->site.depth;
+
+    barrier_var(depth);
+    return offsetof(struct site_message, frames) +
+           (depth < MAX_STACK_DEPTH ? depth : MAX_STACK_DEPTH) * sizeof(__u64);
+}
+
 /* What a pending uretprobe puts in place of a return address; 0 if the process never had one. */
 static inline __u64 trampoline_address(void)
 {

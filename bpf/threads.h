@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/abi/memory.h"
 #include "bpf/abi/record.h"
 #include "bpf/stack.h"
 #include "bpf/workers.h"
@@ -43,7 +44,13 @@ struct thread_state {
     __u64 last_freed;
     struct open_call open_calls[MAX_OPEN_CALLS];
     __u64 may_have_open_calls;
-    struct call_record record;
+    union { /* either one ends where the walk begins */
+        struct call_record record;
+        struct {
+            char unused[sizeof(struct call_record) - sizeof(struct memory_record)];
+            struct memory_record memory_record;
+        };
+    };
     struct stack_walk walk;
 };
 

@@ -3,6 +3,7 @@
 
 #include "vmlinux.h"
 
+#include "bpf/abi/call.h"
 #include "bpf/abi/worker.h"
 
 #include <bpf/bpf_core_read.h>
@@ -14,6 +15,8 @@ struct {
     __type(key, __u32);
     __type(value, struct worker_state);
 } workers SEC(".maps") __weak;
+
+struct worker_globals worker_globals __weak;
 
 /* The inode of memwatch's PID namespace; 0 for the initial one. */
 const volatile __u32 own_pid_namespace __weak;
@@ -50,4 +53,23 @@ static inline struct worker_state *worker_of(struct task_struct *task)
 static inline void worker_count(struct worker_state *worker, enum worker_counter counter)
 {
     __sync_fetch_and_add(&worker->counters[counter], 1);
+}
+
+/* What it cost to reach a uprobe on an instruction. */
+static inline __u64 trap_cost(__u64 cookie)
+{
+    return cookie & COOKIE_IS_STEPPED ? worker_globals.stepped_ns : worker_globals.emulated_ns;
+}
+
+/* A program that seems to take longer than this was preempted. */
+#define LONGEST_PROGRAM_NS 200000
+
+/* Charges a worker for a program that has run since `start`, and for the trap that led to it. */
+static inline void worker_charge(struct worker_state *worker, enum cost_family family, __u64 start,
+                                 __u64 trap_ns)
+{
+    __u64 elapsed = bpf_ktime_get_ns() - start;
+
+    __sync_fetch_and_add(&worker->cost_ns[family],
+                         trap_ns + (elapsed < LONGEST_PROGRAM_NS ? elapsed : LONGEST_PROGRAM_NS));
 }

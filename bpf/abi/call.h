@@ -32,4 +32,7 @@ enum return_site {
     RETURN_BY_RET_INSTRUCTION,
 };
 
+/* Set in any cookie whose instruction the kernel must single-step, which costs more. */
+#define COOKIE_IS_STEPPED (1ULL << 63)
+
 _Static_assert(sizeof(union call_cookie) == sizeof(__u64), "a shape must fit in a cookie");

@@ -21,6 +21,7 @@ int nvmlDeviceGetCount_v2(unsigned *count);
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, char **device);
 int nvmlDeviceGetComputeRunningProcesses_v3(const char *device, unsigned *count,
                                             struct process *out);
+int nvmlDeviceGetMemoryInfo(const char *device, unsigned long long sizes[3]);
 
 static int users;
 static char devices[DEVICES];
@@ -84,4 +85,13 @@ int nvmlDeviceGetComputeRunningProcesses_v3(const char *device, unsigned *count,
     *count = read_processes(table, device - devices, out, room);
     fclose(table);
     return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
+/* Each device has 16 GB, of which 10 are free. */
+int nvmlDeviceGetMemoryInfo(const char *device, unsigned long long sizes[3])
+{
+    sizes[0] = 16000000000ULL;
+    sizes[1] = 10000000000ULL;
+    sizes[2] = sizes[0] - sizes[1];
+    return users > 0 && device ? SUCCESS : UNINITIALIZED;
 }

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from harness import MEMWATCH, Job, Watch, wait_until
+from harness import EXACT, MEMWATCH, Job, Watch, wait_until
 
 DEVICE, MANAGED, PINNED = "cuda-device", "cuda-managed", "cuda-pinned"
 
@@ -13,7 +13,7 @@ class Launch(Watch):
     def __init__(self, folder, command, env=None):
         self.path, self.err = folder / "launch.json", folder / "launch.err"
         with self.err.open("w") as err:
-            arguments = [MEMWATCH, "run", "-o", self.path, "-i", "0.05", "--", *command]
+            arguments = [MEMWATCH, "run", "-o", self.path, "-i", "0.05", *EXACT, "--", *command]
             self.job = Job(arguments, env, stderr=err)
         self.process = self.job.process
 

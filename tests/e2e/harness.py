@@ -17,6 +17,9 @@ MEMWATCH = os.environ.get("MEMWATCH", str(ROOT / "build" / "memwatch"))
 PYTHON = "/usr/bin/python3"
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 
+# Most tests count bytes. A later --mode overrides this.
+EXACT = ["--mode", "exact"]
+
 # Only so that a hang ends. No test depends on how long anything takes.
 PATIENCE = 240
 
@@ -85,7 +88,7 @@ class Watch:
         self.path, self.out, self.err = folder / "report.json", folder / "out", folder / "err"
         with self.out.open("w") as out, self.err.open("w") as err:
             self.process = subprocess.Popen(
-                [*prefix, MEMWATCH, "-o", self.path, "-i", "0.05", *map(str, arguments)],
+                [*prefix, MEMWATCH, "-o", self.path, "-i", "0.05", *EXACT, *map(str, arguments)],
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,

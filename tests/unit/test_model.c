@@ -1,6 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "user/model/describe.h"
+#include "user/model/graveyard.h"
 #include "user/model/headline.h"
 #include "user/model/model.h"
 
@@ -37,14 +38,16 @@ static void observe(struct model *model, double time, const struct sample *sampl
     struct observation observation = {.time = time};
 
     for (const struct sample *sample = samples; sample->id; sample++) {
-        struct worker_reading reading = {.facts = {.id = sample->id,
-                                                   .pid = (pid_t)sample->id,
-                                                   .command = must_strdup("job"),
-                                                   .exit = sample->exit,
-                                                   .space = sample->space,
-                                                   .since = sample->born,
-                                                   .seen_from_start = sample->born > 0,
-                                                   .rss_bytes = sample->rss + MB}};
+        struct worker_reading reading = {
+            .facts = {.id = sample->id,
+                      .pid = (pid_t)sample->id,
+                      .command = must_strdup("job"),
+                      .exit = sample->exit,
+                      .space = sample->space,
+                      .since = sample->born,
+                      .seen_from_start = sample->born > 0,
+                      .rss_bytes = sample->rss + MB,
+                      .footprint.anonymous = (int64_t)sample->rss + MB}};
 
         /* In two halves, as when two threads race to add a site. */
         for (int half = 0; half < 2 && sample->heap > 0; half++)
@@ -69,7 +72,7 @@ static struct snapshot *conclude(struct model *model)
 
 static void steady_growth_outranks_size_and_has_its_rate(void **state)
 {
-    struct model *model = model_create(0, 0);
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
 
     for (int64_t tick = 0; tick < 3000; tick += 1 + tick % 3)
         OBSERVE(model, (double)tick, {1, .heap = 9000LL * MB}, {2, .heap = tick * 2 * MB},
@@ -89,7 +92,7 @@ static void steady_growth_outranks_size_and_has_its_rate(void **state)
 
 static void start_up_and_tear_down_are_no_part_of_a_rate(void **state)
 {
-    struct model *model = model_create(0, 0);
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
 
     OBSERVE(model, 10.2, {1, .heap = 2, .born = 10});
     OBSERVE(model, 11.2, {1, .heap = 50LL * MB, .born = 10});
@@ -104,7 +107,7 @@ static void start_up_and_tear_down_are_no_part_of_a_rate(void **state)
 
 static void a_slow_leak_outranks_a_heavy_start_up(void **state)
 {
-    struct model *model = model_create(0, 0);
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
 
     /* The second loads 300 MB in its first three seconds. */
     for (int64_t tick = 1; tick <= 10; tick++)
@@ -119,7 +122,7 @@ static void a_slow_leak_outranks_a_heavy_start_up(void **state)
 
 static void exec_starts_the_history_afresh(void **state)
 {
-    struct model *model = model_create(0, 0);
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
 
     OBSERVE(model, 0, {1, .heap = 100LL * MB});
     OBSERVE(model, 2, {1, .heap = MB, .space = 2, .born = 1});
@@ -133,7 +136,7 @@ static void exec_starts_the_history_afresh(void **state)
 
 static void an_exited_worker_yields_its_rank_after_a_minute_unless_killed(void **state)
 {
-    struct model *model = model_create(0, 0);
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
 
     OBSERVE(model, 1, {1, .heap = 100LL * MB, .exit = {EXITED, 0}}, {2, .heap = 2},
             {3, .heap = MB, .exit = {KILLED_BY_SIGNAL, SIGKILL}});
@@ -151,7 +154,7 @@ static void an_exited_worker_yields_its_rank_after_a_minute_unless_killed(void *
 
 static void the_large_and_the_killed_are_not_forgotten(void **state)
 {
-    struct model *model = model_create(0, 0);
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
     size_t kept = 0;
 
     OBSERVE(model, 1, {1, .heap = MB, .exit = {EXITED, 0}},

@@ -100,7 +100,7 @@ static void only_allocators_are_probed(void **state)
     struct library cxx = library_open(LIBRARIES "libstdc++.so.6");
 
     assert_string_equal(libc.plan.allocators.items[0], "glibc");
-    assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_ENTRIES], "free"), 1);
+    assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_FREES], "free"), 1);
     assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_URETPROBES], "free"), 0);
     assert_int_equal(cxx.plan.groups[PROBES_HEAP_ENTRIES].offsets.count, 0);
     assert_null(cxx.plan.hidden_allocator);

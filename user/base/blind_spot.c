@@ -89,6 +89,16 @@ static const struct {
     [BLIND_WORKER_TABLE_FULL] = {"worker-table-full", "processes",
                                  "Some processes are not watched, since there were too many",
                                  "watch a smaller part of the tree"},
+    [BLIND_POOLS_NOT_TRACED] = {"pools-not-traced", NULL,
+                                "Pools are not traced, since their probes were over the budget",
+                                "raise --budget, or use --mode exact"},
+    [BLIND_HEAP_NOT_TRACED] = {"heap-not-traced", NULL,
+                               "The heap is not traced all the time, to keep the cost down",
+                               "--mode exact traces every call"},
+    [BLIND_MAPPINGS_LOST] = {"mappings-lost", "records",
+                             "Some mappings and pages were not recorded or had to be forgotten, so "
+                             "their totals are too low",
+                             NULL},
     [BLIND_CALLS_UNREADABLE] = {"calls-unreadable", "calls",
                                 "The kernel could not follow some allocator calls", NULL},
     [BLIND_RUNTIME_UNKNOWN] = {"runtime-unknown", NULL,
@@ -118,8 +128,8 @@ static const struct {
                           "of probes are missing",
                           NULL},
     [BLIND_LATE_ATTACH] = {"late-attach", NULL,
-                           "Blocks allocated before memwatch attached are not shown",
-                           "`memwatch run` sees them all"},
+                           "Blocks allocated before the probes were last attached are not shown",
+                           "`memwatch run --mode exact` sees them all"},
 };
 
 static bool same_detail(const char *left, const char *right)

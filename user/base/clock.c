@@ -18,6 +18,11 @@ double clock_now(void)
     return seconds_on(CLOCK_MONOTONIC);
 }
 
+double clock_spent(void)
+{
+    return seconds_on(CLOCK_THREAD_CPUTIME_ID);
+}
+
 double clock_wall(void)
 {
     return seconds_on(CLOCK_REALTIME);

@@ -4,6 +4,9 @@
 /* For intervals: never jumps, and starts at an arbitrary point. */
 double clock_now(void);
 
+/* The calling thread's processor time. */
+double clock_spent(void);
+
 /* Since 1970. */
 double clock_wall(void);
 

@@ -33,9 +33,11 @@ struct worker_facts {
     char *command;
     char *allocators; /* those that are probed, separated by spaces */
     struct worker_exit exit;
-    uint32_t space; /* changes when an exec replaces all its memory */
-    double since;   /* when this address space came under watch */
+    uint32_t space;      /* changes when an exec replaces all its memory */
+    uint32_t heap_space; /* also changes when the heap's ledger starts afresh */
+    double since;        /* when this address space came under watch */
     bool seen_from_start;
+    bool is_fork; /* it has not exec'd since */
     uint64_t rss_bytes;
     uint64_t private_bytes;
     struct footprint footprint;
@@ -43,6 +45,9 @@ struct worker_facts {
     struct memory_limit device_limit; /* of the GPU that it uses most */
     struct tracing tracing;
     uint64_t failed_allocations; /* of the heap; the others are events */
+    uint64_t unknown_frees;      /* of the heap */
+    uint64_t unknown_cuda_frees;
+    uint64_t memory_records_lost;
     bool has_cuda;
     int64_t driver_bytes; /* on all GPUs, by NVML; 0 if that has no figure */
     struct jvm_memory jvm;

@@ -24,6 +24,7 @@ struct pool_reading {
     int64_t held_bytes; /* in use and idle */
     uint64_t requests;
     uint64_t misses;
+    uint64_t unmatched_frees;   /* of blocks that it was not seen to hand out, on any device */
     uint64_t doubtful_requests; /* that may have been hits or misses */
     int64_t estimated_bytes; /* of those held: inferred from blocks alone, or perhaps out of date */
 

@@ -79,29 +79,82 @@ struct short_text format_duration(double seconds)
     return result;
 }
 
-bool parse_duration(const char *text, double *seconds)
-{
-    static const struct {
-        const char *suffix;
-        double seconds;
-    } UNITS[] = {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", MINUTE}, {"h", HOUR}, {"d", DAY}};
+struct unit {
+    const char *name;
+    double size;
+};
 
-    /* By hand, since strtod() follows the locale and takes "inf" and "0x10" for numbers. */
-    double value = 0;
-    for (; *text && strchr(DIGITS, *text); text++)
-        value = value * 10 + (*text - '0');
+/* By hand, since strtod() follows the locale and takes "inf" and "0x10" for numbers. */
+static bool read_decimal(const char **cursor, double *value)
+{
+    const char *text = *cursor;
+    size_t digits = 0;
+
+    for (*value = 0; *text && strchr(DIGITS, *text); text++, digits++)
+        *value = *value * 10 + (*text - '0');
     if (*text == '.') {
         double place = 1;
-        for (text++; *text && strchr(DIGITS, *text); text++)
-            value += (*text - '0') * (place /= 10);
+        for (text++; *text && strchr(DIGITS, *text); text++, digits++)
+            *value += (*text - '0') * (place /= 10);
     }
-    for (size_t i = 0; i < ARRAY_SIZE(UNITS); i++) {
-        if (strcmp(text, UNITS[i].suffix) == 0 && value > 0 && isfinite(value)) {
-            *seconds = value * UNITS[i].seconds;
-            return true;
-        }
-    }
-    return false;
+    *cursor = text;
+    return digits > 0 && isfinite(*value);
+}
+
+/* 0 if the first `length` bytes are no unit's name. The list ends with a nameless one. */
+static double size_of_unit(const char *text, size_t length, const struct unit *units,
+                           int (*compare)(const char *, const char *, size_t))
+{
+    while (units->name &&
+           (strlen(units->name) != length || compare(text, units->name, length) != 0))
+        units++;
+    return units->size;
+}
+
+static double seconds_in(const char *unit)
+{
+    static const struct unit UNITS[] = {{"", 1},         {"ms", 0.001}, {"s", 1},   {"m", MINUTE},
+                                        {"min", MINUTE}, {"h", HOUR},   {"d", DAY}, {0}};
+
+    return size_of_unit(unit, strlen(unit), UNITS, strncmp);
+}
+
+bool parse_duration(const char *text, double *seconds)
+{
+    double value;
+
+    if (!read_decimal(&text, &value) || value * seconds_in(text) <= 0)
+        return false;
+    *seconds = value * seconds_in(text);
+    return true;
+}
+
+bool parse_rate(const char *text, double *bytes_per_second)
+{
+    static const struct unit UNITS[] = {{"", 1},          {"B", 1},         {"kB", 1e3},
+                                        {"MB", 1e6},      {"GB", 1e9},      {"KiB", 1 << 10},
+                                        {"MiB", 1 << 20}, {"GiB", 1 << 30}, {0}};
+    const char *slash = strchr(text, '/');
+    double value;
+
+    if (!slash || !slash[1] || !read_decimal(&text, &value))
+        return false;
+    text += *text == ' ';
+    double bytes = size_of_unit(text, (size_t)(slash - text), UNITS, strncasecmp);
+    if (bytes == 0 || seconds_in(slash + 1) == 0)
+        return false;
+    *bytes_per_second = value * bytes / seconds_in(slash + 1);
+    return true;
+}
+
+bool parse_percent(const char *text, double *share)
+{
+    double value;
+
+    if (!read_decimal(&text, &value) || text[*text == '%'] != '\0' || value <= 0 || value > 100)
+        return false;
+    *share = value / 100;
+    return true;
 }
 
 bool parse_count(const char *text, uint64_t most, uint64_t *count)

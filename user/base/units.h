@@ -18,5 +18,11 @@ struct short_text format_duration(double seconds);      /* "45s", "2m05s", "3h07
 /* Reads "30", "1.5s", "200ms", "5m", "2h" or "7d". The time must be above zero. */
 bool parse_duration(const char *text, double *seconds);
 
+/* Reads "1MB/min", "50kB/s", "1.5GiB/h" or "0B/d", as bytes per second. */
+bool parse_rate(const char *text, double *bytes_per_second);
+
+/* Reads "10" or "2.5%" as a share, above 0 and up to 1. */
+bool parse_percent(const char *text, double *share);
+
 /* Reads a plain decimal number that is no larger than `most`. */
 bool parse_count(const char *text, uint64_t most, uint64_t *count);

@@ -8,15 +8,19 @@
 #include <math.h>
 #include <poll.h>
 
-/* Rates, and the release of dead workers' resources, need looks whatever the refresh interval. */
-static const double LONGEST_LOOK_PERIOD = 1;
+/* Trends, and the release of dead workers' resources, need looks whatever the refresh interval. */
+static const double SHORTEST_LOOK_PERIOD = 0.2;
+static const double LONGEST_LOOK_PERIOD = 0.8;
+static const double MOST_TIME_LOOKING = 0.025;
+
+/* Looks at even intervals would beat against a job's own rhythm, and make slow waves of it. */
+static const double LOOK_JITTER = 0.5;
 
 struct collector {
     struct tracer *tracer;
     struct keeper *keeper;
     struct model *model;
-    double look_period;
-    double looks_per_refresh;
+    double interval;
     pthread_t thread;
     int stop_doorbell;
     int news_doorbell;
@@ -34,6 +38,8 @@ static void look(struct collector *collector)
     model_observe(collector->model, &observation);
     keeper_notice(collector->keeper, &observation);
     observation_free(&observation);
+    vec_for_each (worker, model_wanted_workers(collector->model))
+        tracer_wish(collector->tracer, *worker, WISH_WINDOW);
 }
 
 static void publish(struct collector *collector)
@@ -66,23 +72,35 @@ static void keep_files(struct collector *collector)
     doorbell_ring(collector->news_doorbell);
 }
 
+static double pause_after(double look_cost)
+{
+    double period =
+        fmin(fmax(look_cost / MOST_TIME_LOOKING, SHORTEST_LOOK_PERIOD), LONGEST_LOOK_PERIOD);
+
+    return period * (1 + LOOK_JITTER * (drand48() - 0.5));
+}
+
 static void *collect(void *argument)
 {
     struct collector *collector = argument;
     struct pollfd stop = {.fd = collector->stop_doorbell, .events = POLLIN};
-    double next_look = clock_now() + collector->look_period;
+    double next_refresh = clock_now() + collector->interval;
+    double next_look = clock_now() + SHORTEST_LOOK_PERIOD;
 
-    for (uint64_t looks = 1; poll(&stop, 1, clock_poll_timeout(next_look)) <= 0; looks++) {
-        bool is_refresh = fmod((double)looks, collector->looks_per_refresh) == 0;
+    while (poll(&stop, 1, clock_poll_timeout(fmin(next_look, next_refresh))) <= 0) {
+        double spent = clock_spent();
 
         look(collector);
+        next_look = clock_now() + pause_after(clock_spent() - spent);
+        bool is_refresh = clock_now() >= next_refresh;
+
         if (is_refresh)
             publish(collector);
         if (keeper_is_due(collector->keeper, is_refresh))
             keep_files(collector);
         /* After a slow look, rest a while rather than catch up. */
-        next_look =
-            fmax(next_look + collector->look_period, clock_now() + collector->look_period / 2);
+        if (is_refresh) next_refresh =
+            fmax(next_refresh + collector->interval, clock_now() + collector->interval / 2);
     }
     return NULL;
 }
@@ -112,14 +130,12 @@ struct collector *collector_start(struct tracer *tracer, struct keeper *keeper, 
                                   struct error *error)
 {
     struct collector *collector = must_calloc(1, sizeof(*collector));
-    double looks_per_refresh = ceil(interval / LONGEST_LOOK_PERIOD);
 
     *collector = (struct collector){
         .tracer = tracer,
         .keeper = keeper,
-        .model = model_create(clock_now(), clock_wall()),
-        .look_period = interval / looks_per_refresh,
-        .looks_per_refresh = looks_per_refresh,
+        .model = model_create(clock_now(), clock_wall(), tracer_policy(tracer)),
+        .interval = interval,
         .stop_doorbell = doorbell_create(),
         .news_doorbell = doorbell_create(),
         .lock = PTHREAD_MUTEX_INITIALIZER,

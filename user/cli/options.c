@@ -13,6 +13,7 @@
 
 #define DEFAULT_BLOCKS 6000000
 #define DEFAULT_STACKS 450000
+#define DEFAULT_BUDGET 10
 #define QUOTE(text) #text
 #define QUOTED(macro) QUOTE(macro)
 
@@ -88,8 +89,23 @@ static bool set_interval(const struct setting *setting)
 
 static bool set_mode(const struct setting *setting)
 {
-    return expect(setting, strcmp(setting->value, "exact") == 0,
-                  "exact, the only mode of this version");
+    enum mode *mode = &setting->options->policy.mode;
+
+    for (*mode = 0; *mode < MODES && strcmp(setting->value, mode_name(*mode)) != 0;)
+        ++*mode;
+    return expect(setting, *mode < MODES, "auto, exact or light");
+}
+
+static bool set_budget(const struct setting *setting)
+{
+    return expect(setting, parse_percent(setting->value, &setting->options->policy.budget),
+                  "a percentage above 0 and up to 100, such as 10 or 2.5");
+}
+
+static bool set_fail_over(const struct setting *setting)
+{
+    return expect(setting, parse_rate(setting->value, &setting->options->fail_over),
+                  "a rate, such as 1MB/min, 50kB/s or 2GiB/h");
 }
 
 static bool set_pool(const struct setting *setting)
@@ -184,7 +200,11 @@ static const struct option {
     {'d', "--duration", "TIME", set_duration, "stop after TIME (30, 30s, 5m, 2h)"},
     {'i', "--interval", "TIME", set_interval, "refresh interval (1s)"},
     {0, "--no-tui", NULL, set_no_tui, "plain text; the default without a terminal"},
-    {0, "--mode", "exact", set_mode, "trace every allocator call, whatever it costs"},
+    {0, "--mode", "auto|exact|light", set_mode,
+     "trace the heap within the budget, always, or never"},
+    {0, "--budget", "PERCENT", set_budget,
+     "most of a worker's time for probes, in auto (" QUOTED(DEFAULT_BUDGET) ")"},
+    {0, "--fail-over", "RATE", set_fail_over, "exit 3 if steady growth exceeds RATE (1MB/min)"},
     {0, "--pool", "SPEC", set_pool, "describe a memory pool of your own; repeatable"},
     {0, "--max-blocks", "N", set_max_blocks,
      "live blocks to keep exactly (" QUOTED(DEFAULT_BLOCKS) ")"},
@@ -216,14 +236,15 @@ void options_write_help(FILE *out)
         AUTO_FREE char *usage =
             must_format("%s %s", option->name, option->value ? option->value : "");
 
-        fprintf(out, "  %3s %-20s %s\n", option->letter ? letter : "", usage, option->help);
+        fprintf(out, "  %3s %-23s %s\n", option->letter ? letter : "", usage, option->help);
     }
     fputs("\nSPEC is name=N,alloc=SYMBOL,size=argK,free=SYMBOL,ptr=argK[,out=argK]. Symbols\n"
           "are plain (Pool::acquire) or mangled. Arguments count from 1, `this` included.\n"
           "The block is alloc's result, unless out= names the argument that receives it.\n"
-          "\nEach traced call costs the job a few microseconds, so a job that allocates\n"
-          "all the time runs several times slower while it is watched.\n\n"
-          "Exit status: 0 done, 1 could not watch, read or write, 2 wrong usage.\n",
+          "\nIn auto, a busy worker's heap is traced only in short windows, when it grows.\n"
+          "In exact, a job that allocates all the time runs several times slower.\n\n"
+          "Exit status: 0 done, 1 could not watch, read or write, 2 wrong usage,\n"
+"3 --fail-over tripped.\n",
           out);
 }
 
@@ -377,6 +398,8 @@ bool options_parse(struct options *options, char **argv, struct error *error)
 
     *options = (struct options){.duration = INFINITY,
                                 .interval = 1,
+.policy = {MODE_AUTO, DEFAULT_BUDGET / 100.0},
+.fail_over = INFINITY,
                                 .limits = {DEFAULT_BLOCKS, DEFAULT_STACKS},
                                 .max_report = DEFAULT_MAX_REPORT,
                                 .words = argv};

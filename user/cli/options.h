@@ -9,6 +9,7 @@ enum exit_status {
     STATUS_DONE = 0,
     STATUS_FAILED = 1,
     STATUS_USAGE = 2,
+    STATUS_GROWS = 3,
 };
 
 enum command {
@@ -30,6 +31,8 @@ struct options {
     const char *output;
     double duration; /* infinite unless given */
     double interval;
+    struct tracing_policy policy;
+    double fail_over; /* in bytes per second; infinite unless given */
     bool no_tui;
     pool_spec_list pools;
     struct tracer_limits limits;

@@ -56,5 +56,7 @@ int command_run(const struct options *options, const struct signals *signals)
     int status = child_wait(&child, signals);
     if (used_relay)
         relay_close(used_relay);
-    return status == 0 && !succeeded ? STATUS_FAILED : status;
+    if (status == 0 && !succeeded)
+        return STATUS_FAILED;
+    return status == 0 && session.grows_too_fast ? STATUS_GROWS : status;
 }

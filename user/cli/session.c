@@ -2,6 +2,7 @@
 
 #include "user/base/clock.h"
 #include "user/base/thread.h"
+#include "user/cli/fail_over.h"
 #include "user/cli/say.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@ bool session_open(struct session *session, struct error *error)
     session->keeper = keeper_open(options, error);
     if (!session->keeper)
         return false;
-    session->tracer = tracer_create(options->limits, &options->pools, error);
+    session->tracer = tracer_create(options->limits, options->policy, &options->pools, error);
     if (session->tracer)
         display_open(&session->display, options, session->tracer, session->relay);
     return session->tracer;
@@ -199,6 +200,7 @@ bool session_finish(struct session *session, struct error *error)
         if (keeper_rescue_note(session->keeper))
             say("%s", keeper_rescue_note(session->keeper));
     }
+    session->grows_too_fast = fail_over_trips(final, session->options->fail_over);
     snapshot_destroy(final);
     return is_saved;
 }

@@ -16,6 +16,7 @@ struct session {
     struct tracer *tracer;
     struct collector *collector;
     struct display display;
+    bool grows_too_fast; /* for --fail-over; known once it is finished */
 };
 
 /* Checks the report's path, loads the tracer and opens the display. Close it whatever the result.

@@ -109,5 +109,7 @@ int command_watch(const struct options *options, const struct signals *signals)
         options->cgroup ? watch_cgroup(&session, &error) : watch_pids(&session, &error);
 
     session_close(&session);
-    return succeeded ? STATUS_DONE : say_failure(&error, STATUS_FAILED);
+    if (!succeeded)
+        return say_failure(&error, STATUS_FAILED);
+    return session.grows_too_fast ? STATUS_GROWS : STATUS_DONE;
 }

@@ -28,6 +28,9 @@ struct probe_needs {
  */
 uint64_t decode_cheapest_entry(const struct code *function, struct probe_needs needs);
 
+/* Whether the kernel emulates the first instruction. */
+bool decode_is_emulated(const struct code *code);
+
 /* With neither a target nor a slot, it is computed: a switch, or a virtual call. */
 struct jump {
     uint64_t from;

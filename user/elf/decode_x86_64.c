@@ -184,6 +184,13 @@ uint64_t decode_cheapest_entry(const struct code *function, struct probe_needs n
     return function->address;
 }
 
+bool decode_is_emulated(const struct code *code)
+{
+    AUTO_DECODER struct decoder decoder = decoder_open(code);
+
+    return decoder_next(&decoder) && is_emulated(&decoder);
+}
+
 bool decode_exits(const struct code *function, struct function_exits *exits)
 {
     AUTO_DECODER struct decoder decoder = decoder_open(function);

@@ -5,6 +5,7 @@
 enum {
     LARGEST_FUNCTION = 1 << 20,
     LONGEST_STUB = 11,
+    LONGEST_EMULATED = 6,
     MOST_TAIL_FUNCTIONS = 64,
 };
 
@@ -69,6 +70,13 @@ uint64_t probe_sites_entry(const struct code_reader *reader, uint64_t address, u
 
     return read_code(reader, address, size, &function) ? decode_cheapest_entry(&function, needs)
                                                        : address;
+}
+
+bool probe_sites_is_stepped(const struct code_reader *reader, uint64_t address)
+{
+    struct code code;
+
+    return !read_code(reader, address, LONGEST_EMULATED, &code) || !decode_is_emulated(&code);
 }
 
 struct exit_search {

@@ -21,6 +21,9 @@ void code_reader_free(struct code_reader *reader);
 uint64_t probe_sites_entry(const struct code_reader *reader, uint64_t address, uint64_t size,
                            struct probe_needs needs);
 
+/* Whether a probe there makes the kernel single-step. */
+bool probe_sites_is_stepped(const struct code_reader *reader, uint64_t address);
+
 struct exit_sites {
     address_list returns;
     address_list jumps_to_new; /* another file's operator new */

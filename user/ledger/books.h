@@ -20,6 +20,7 @@ struct books {
     blind_spot_list blind_spots;
     size_t *room; /* for more blocks and buffers; shared by all books */
 
+    uint64_t unknown_cuda_frees;
     struct range_set cuda_ranges;
     struct cuda_handle *cuda_handles;
     struct cuda_context *cuda_contexts;

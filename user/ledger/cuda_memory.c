@@ -127,7 +127,7 @@ static void free_block(struct books *books, const struct entry *entry)
     if (mapped && !is_refused(entry, mapped)) {
         range_free(books, entry, mapped);
     } else if (!mapped && address != 0 && !is_repeat) {
-        blind_spots_add(&books->blind_spots, BLIND_UNKNOWN_FREES, 1, NULL);
+        books->unknown_cuda_frees++;
         pools_release_unknown_cuda(books, entry, address);
     }
 }
@@ -191,7 +191,7 @@ static void enter_handle_use(struct books *books, const struct entry *entry)
         map(books, entry, MIN(entry_field(entry, FIELD_SIZE), handle->memory->size),
             handle->memory);
     else if (role == ROLE_CUDA_HANDLE_RELEASE && !handle)
-        blind_spots_add(&books->blind_spots, BLIND_UNKNOWN_FREES, 1, NULL);
+        books->unknown_cuda_frees++;
     else if (role == ROLE_CUDA_HANDLE_RELEASE && --handle->references == 0)
         handle_destroy(books, handle);
 }

@@ -51,6 +51,7 @@ static void find_buffers(struct visit *visit)
 {
     const struct call_record *record = visit->entry->record;
 
+    visit->account->has_heap_buffers |= record->buffer_address != 0;
     if (record->buffer_address != 0)
         buffer_add(visit, range_of(record->buffer_address, record->buffer_size),
                    record->flags & RECORD_BUFFER_IS_FRESH, false);

@@ -23,6 +23,7 @@ struct pool_buffer {
 /* A pool's totals on one device. */
 struct pool_account {
     int device;
+    bool has_heap_buffers;
     struct amount in_use;
     int64_t buffer_bytes;
     uint64_t requests;

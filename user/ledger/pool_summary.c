@@ -41,6 +41,7 @@ static struct pool_reading read_account(const struct pool_book *book,
         .in_use = {account->in_use.bytes + account->unseen_in_use, account->in_use.count},
         .requests = account->requests,
         .misses = account->misses,
+        .unmatched_frees = book->unmatched_frees,
         .doubtful_requests = account->doubtful_requests,
         .estimated_bytes =
             account->guessed_bytes + (account->unseen_frees ? account->unseen_held : 0),
@@ -80,4 +81,15 @@ void pool_summary_add_doubts(const struct books *books, blind_spot_list *spots)
             blind_spots_add(spots, BLIND_POOL_FREES_UNMATCHED, book->unmatched_frees,
                             book->pool->name);
     }
+}
+
+bool pool_summary_is_on_heap(const struct books *books, const char *name)
+{
+    vec_for_each (book, &books->pools) {
+        vec_for_each (account, &(*book)->accounts) {
+            if ((*book)->pool->name == name && (*account)->device == DEVICE_UNKNOWN)
+                return (*account)->has_heap_buffers;
+        }
+    }
+    return false;
 }

@@ -3,6 +3,9 @@
 
 #include "user/ledger/books.h"
 
+/* Whether that pool, where it names no device, has been seen to get its buffers from the heap. */
+bool pool_summary_is_on_heap(const struct books *books, const char *name);
+
 /* Appends one reading for each pool and device that has seen any use. */
 void pool_summary_add_all(const struct books *books, double now, pool_reading_list *readings);
 

@@ -27,6 +27,17 @@ void tallies_subtract(struct tallies *tallies, struct tally *tally, uint64_t byt
     if (!tally)
         return;
     tally->bytes -= (int64_t)bytes;
-    if (--tally->count == 0)
+    if (--tally->count == 0 && tally->holders == 0)
+        remove_tally(tallies, tally);
+}
+
+void tally_hold(struct tally *tally)
+{
+    tally->holders++;
+}
+
+void tallies_let_go(struct tallies *tallies, struct tally *tally)
+{
+    if (tally && --tally->holders == 0 && tally->count == 0)
         remove_tally(tallies, tally);
 }

@@ -13,6 +13,9 @@ struct tally {
     struct tally_key key;
     int64_t bytes;
     int64_t count;
+    int64_t resident_bytes; /* these two are for mappings */
+    bool is_sampled;
+    size_t holders;
     UT_hash_handle hh;
 };
 
@@ -26,3 +29,7 @@ struct tally *tallies_add(struct tallies *tallies, struct tally_key key, uint64_
 
 /* Takes NULL for `tally`. */
 void tallies_subtract(struct tallies *tallies, struct tally *tally, uint64_t bytes);
+
+/* Keeps a tally valid, even without blocks, until it is let go. The latter takes NULL. */
+void tally_hold(struct tally *tally);
+void tallies_let_go(struct tallies *tallies, struct tally *tally);

@@ -21,7 +21,14 @@ static const char *const ALLOCATOR_PLUMBING[] = {
     "realloc",
     "__libc_*alloc",
     "__GI___libc_*alloc",
-    "_int_*alloc",
+    "_int_*",
+    "*memalign",
+    "aligned_alloc",
+    "*brk",
+    "read",
+    "__read",
+    "*libc_read",
+    "syscall",
     "sysmalloc*",
     "mmap",
     "*_mmap",
@@ -50,6 +57,8 @@ static const char *const ALLOCATOR_PLUMBING[] = {
     "llvm::allocate_buffer*",
     "llvm::SmallVectorBase<*",
 };
+
+static const char *const ALLOCATOR_MODULES[] = {"libjemalloc*", "libtcmalloc*", "libmimalloc*"};
 
 /* The files that interpreters and JVMs consist of, with their bridges to native code. */
 static const char *const RUNTIME_MODULES[] = {
@@ -97,11 +106,30 @@ static bool matches_any(const char *text, const char *const *patterns, size_t co
     return false;
 }
 
+static bool is_c_library(const struct frame *frame)
+{
+    return frame->module &&
+           (text_starts_with(frame->module, "libc.so") || text_starts_with(frame->module, "ld-"));
+}
+
+/* Stripped, its allocator's inner functions and its many memsets have no names. */
+static bool is_nameless_c_library(const struct frame *frame)
+{
+    return !frame->function && frame->module && text_starts_with(frame->module, "libc.so");
+}
+
 static bool is_allocator_plumbing(const struct frame *frame)
 {
     return frame->language == LANGUAGE_NATIVE &&
            ((frame->file && text_starts_with(frame->file, "/usr/include/c++/")) ||
-            MATCHES(frame->function, ALLOCATOR_PLUMBING));
+            MATCHES(frame->function, ALLOCATOR_PLUMBING) || is_nameless_c_library(frame) ||
+            MATCHES(frame->module, ALLOCATOR_MODULES));
+}
+
+bool frame_is_of_runtime(const struct frame *frame)
+{
+    return frame->language == LANGUAGE_NATIVE &&
+           (MATCHES(frame->module, RUNTIME_MODULES) || MATCHES(frame->function, RUNTIME_FUNCTIONS));
 }
 
 bool frame_is_plumbing(const struct frame *frame)
@@ -111,8 +139,7 @@ bool frame_is_plumbing(const struct frame *frame)
                MATCHES(frame->function, PYTHON_PLUMBING);
     if (frame->language == LANGUAGE_JVM)
         return MATCHES(frame->function, JVM_PLUMBING);
-    return is_allocator_plumbing(frame) || MATCHES(frame->module, RUNTIME_MODULES) ||
-           MATCHES(frame->function, RUNTIME_FUNCTIONS);
+    return is_allocator_plumbing(frame) || frame_is_of_runtime(frame);
 }
 
 static bool is_managed(const struct frame *frame)
@@ -152,12 +179,6 @@ static size_t headline_index(const struct stack *stack)
 const struct frame *headline_frame(const struct stack *stack)
 {
     return stack->depth > 0 ? stack->frames[headline_index(stack)] : NULL;
-}
-
-static bool is_c_library(const struct frame *frame)
-{
-    return frame->module &&
-           (text_starts_with(frame->module, "libc.so") || text_starts_with(frame->module, "ld-"));
 }
 
 const struct frame *headline_library_frame(const struct stack *stack)

@@ -21,3 +21,6 @@ const struct frame *headline_library_frame(const struct stack *stack);
 /* A long C++ name with what is in its brackets left out: "at::empty<...>(...)". The caller frees
  * it. */
 char *headline_name(const char *function);
+
+/* Whether it is native code of an interpreter or a JVM. */
+bool frame_is_of_runtime(const struct frame *frame);

@@ -1,92 +1,41 @@
 #include "user/model/history.h"
 
-#include "user/base/hash.h"
-
 #include <math.h>
 #include <sys/param.h>
 
 /* A new process takes about this long to load itself, which says nothing of its rate later. */
 static const double START_UP_SECONDS = 1;
 
-/* An empty site is remembered this long, so that a buffer that comes and goes is not new each time.
- */
-static const double EMPTY_SITE_SECONDS = 3 * TREND_MEMORY_SECONDS;
-
-struct site_id {
-    uint64_t stack_key;
-    struct site_place place;
-};
-
-struct site_history {
-    struct site_id id;
-    struct trend trend;
-    double last_live;
-    struct site current; /* its stack is borrowed from the reading at hand, or NULL */
-    UT_hash_handle hh;
-};
-
-static void add_site_reading(struct history *history, const struct site_reading *reading)
-{
-    struct site_id id = {reading->stack->key, reading->place};
-    struct site_history *site = hash_find(history->sites, id);
-
-    if (!site) {
-        site = must_calloc(1, sizeof(*site));
-        site->id = id;
-        hash_add(history->sites, id, site);
-    }
-    site->current.stack = reading->stack;
-    site->current.place = reading->place;
-    site->current.estimated |= reading->estimated;
-    site->current.live_bytes += reading->live_bytes;
-    site->current.live_count += reading->live_count;
-}
-
-static void add_to_picture(struct worker_picture *picture, struct site site)
-{
-    stack_retain(site.stack);
-    vec_push(&picture->sites, site);
-    picture->heap_bytes += site.place.domain == DOMAIN_HEAP ? site.live_bytes : 0;
-    picture->cuda_bytes += domain_is_cuda(site.place.domain) ? site.live_bytes : 0;
-    picture->untraced_bytes -= site.place.domain == DOMAIN_CUDA_DEVICE ? site.live_bytes : 0;
-    picture->estimated |= site.estimated;
-}
-
-static void picture_sites(struct history *history, struct worker_picture *picture, bool is_sample)
-{
-    hash_for_each (site, history->sites) {
-        if (is_sample)
-            trend_add(&site->trend, &history->clock, (double)site->current.live_bytes);
-        if (site->current.stack) {
-            site->current.bytes_per_second = llround(trend_rate(&site->trend, &history->clock));
-            add_to_picture(picture, site->current);
-            site->current = (struct site){0};
-            site->last_live = picture->time;
-        } else if (picture->time - site->last_live > EMPTY_SITE_SECONDS) {
-            hash_remove(history->sites, site);
-            free(site);
-        }
-    }
-}
-
 static void picture_totals(struct history *history, struct worker_picture *picture, bool is_sample)
 {
-    int64_t rss_bytes = (int64_t)picture->facts.rss_bytes;
+    const struct trend_clock *clock = &history->groups.clock;
+    const struct trend_clock *heap_clock = &history->groups.heap_clock;
+    const struct track *memory = &history->tracks[MEASURE_MEMORY];
+    bool is_exact = picture->facts.tracing.state == TRACING_EXACT;
 
     if (is_sample) {
-        trend_add(&history->heap_trend, &history->clock, (double)picture->heap_bytes);
-        trend_add(&history->rss_trend, &history->clock, (double)rss_bytes);
+        trend_add(&history->heap_trend, heap_clock, (double)picture->heap_bytes);
+        trend_add(&history->rss_trend, clock, (double)picture->facts.rss_bytes);
+        trend_add(&history->memory_trend, clock, (double)picture->memory_bytes);
+        for (enum measure measure = 0; measure < MEASURES; measure++)
+            series_add(&history->tracks[measure].series, picture->time,
+                       (double)history->measures.values[measure]);
     }
-    picture->heap_bytes_per_second = llround(trend_rate(&history->heap_trend, &history->clock));
-    picture->rss_bytes_per_second = llround(trend_rate(&history->rss_trend, &history->clock));
+    picture->heap_bytes_per_second =
+        is_exact ? llround(trend_rate(&history->heap_trend, heap_clock)) : 0;
+    picture->rss_bytes_per_second = llround(trend_rate(&history->rss_trend, clock));
+    picture->memory_bytes_per_second = llround(
+        track_rate(memory) > 0 ? track_rate(memory) : trend_rate(&history->memory_trend, clock));
+    picture->shape = memory->shape.kind;
+    picture->history = series_curve(&memory->series);
 }
 
 /* Start-up takes as long as it takes, so the first half of a new worker's life is left out. */
 static void picture_growth(struct history *history, struct worker_picture *picture)
 {
     const struct worker_facts *facts = &picture->facts;
-    int64_t sizes[GROWING_SIZES] = {picture->heap_bytes, picture->cuda_bytes,
-                                    (int64_t)facts->rss_bytes};
+    int64_t sizes[GROWING_SIZES] = {facts->tracing.state == TRACING_EXACT ? picture->heap_bytes : 0,
+                                    picture->cuda_bytes, picture->memory_bytes};
     double window = GROWTH_WINDOW_SECONDS;
 
     if (facts->seen_from_start)
@@ -97,7 +46,7 @@ static void picture_growth(struct history *history, struct worker_picture *pictu
         /* After a late attach a ledger starts from nothing, and all that it gains is growth. */
         if (growth->count == 0 && !facts->seen_from_start && i < LEDGER_SIZES)
             growth_add(growth, facts->since, window, 0);
-        if (growth->count == 0 && history->clock.weight == 0)
+        if (growth->count == 0 && history->groups.clock.weight == 0)
             continue;
         int64_t gain = growth_add(growth, picture->time, window, sizes[i]);
         picture->growth_bytes = MAX(picture->growth_bytes, gain);
@@ -108,25 +57,34 @@ static void note_cut_stacks(struct worker_picture *picture)
 {
     int64_t bytes = 0;
     int64_t count = 0;
+    int64_t all_bytes = 0;
 
     vec_for_each (site, &picture->sites) {
-        if (site->stack->cut != CUT_NONE && !site->place.pool) {
-            bytes += site->live_bytes;
+        if (site->place.pool || domain_is_pages(site->place.domain))
+            continue;
+        all_bytes += site_cost(site);
+        if (site->stack->cut != CUT_NONE) {
+            bytes += site_cost(site);
             count += site->live_count;
         }
     }
-    AUTO_FREE char *share = must_format(
-        "%.1f%% of live bytes",
-        100.0 * (double)bytes / (double)MAX(picture->heap_bytes + picture->cuda_bytes, 1));
+    AUTO_FREE char *share =
+        must_format("%.1f%% of live bytes", 100.0 * (double)bytes / (double)MAX(all_bytes, 1));
     blind_spots_add(&picture->facts.blind_spots, BLIND_INCOMPLETE_STACKS, (uint64_t)count, share);
+}
+
+/* Pages mostly repeat what another site says better, so they must be well ahead to rank ahead. */
+static int64_t ranked(const struct site *site, int64_t figure)
+{
+    return MAX(figure, 0) / (domain_is_pages(site->place.domain) ? 4 : 1);
 }
 
 static int compare_sites(const void *left, const void *right)
 {
     const struct site *a = left;
     const struct site *b = right;
-    int by_rate = COMPARE(MAX(b->bytes_per_second, 0), MAX(a->bytes_per_second, 0));
-    int by_size = COMPARE(b->live_bytes, a->live_bytes);
+    int by_rate = COMPARE(ranked(b, b->bytes_per_second), ranked(a, a->bytes_per_second));
+    int by_size = COMPARE(ranked(b, site_cost(b)), ranked(a, site_cost(a)));
 
     if (by_rate != 0)
         return by_rate;
@@ -139,6 +97,68 @@ static int compare_pools(const void *left, const void *right)
     const struct pool_reading *b = right;
 
     return COMPARE(b->held_bytes, a->held_bytes);
+}
+
+struct pool_history *history_of_pool(const struct history *history, const struct pool_reading *pool)
+{
+    vec_for_each (known, &history->pools) {
+        if (known->name == pool->name && known->device == pool->device)
+            return known;
+    }
+    return NULL;
+}
+
+static void picture_pool(struct history *history, const struct pool_reading *pool,
+                         struct worker_picture *picture, bool is_sample)
+{
+    struct pool_history *known = history_of_pool(history, pool);
+
+    if (!known) {
+        vec_push(&history->pools, (struct pool_history){pool->name, .device = pool->device});
+        known = vec_last(&history->pools);
+    }
+    if (known->unmatched_frees != pool->unmatched_frees)
+        known->last_unmatched_free = picture->time;
+    known->unmatched_frees = pool->unmatched_frees;
+    if (is_sample) {
+        trend_add(&known->held_trend, &history->groups.clock, (double)pool->held_bytes);
+        series_add(&known->held.series, picture->time, (double)pool->held_bytes);
+        series_add(&known->in_use.series, picture->time, (double)pool->in_use.bytes);
+        series_add(&known->idle.series, picture->time,
+                   (double)(pool->held_bytes - pool->in_use.bytes));
+    }
+    vec_push(&picture->pool_trends,
+             (struct pool_trend){llround(trend_rate(&known->held_trend, &history->groups.clock)),
+                                 series_curve(&known->held.series),
+                                 series_curve(&known->in_use.series)});
+}
+
+static void forget_pools(struct history *history)
+{
+    vec_for_each (pool, &history->pools) {
+        series_clear(&pool->held.series);
+        series_clear(&pool->in_use.series);
+        series_clear(&pool->idle.series);
+    }
+    vec_free(&history->pools);
+}
+
+static void note_tracing(struct history *history, const struct worker_facts *facts, double now)
+{
+    if (facts->heap_space != history->heap_space) {
+        site_groups_forget_heap(&history->groups);
+        series_clear(&history->tracks[MEASURE_HEAP].series);
+        history->tracks[MEASURE_HEAP].shape = (struct shape){.kind = SHAPE_TOO_EARLY};
+        history->heap_trend = (struct trend){0};
+        history->heap_space = facts->heap_space;
+    }
+    if (facts->tracing.pools_are_paused)
+        forget_pools(history);
+    if (facts->tracing.state == TRACING_WINDOW)
+        history->calm_from = now + SHORTEST_TREND_SECONDS;
+    if (facts->unknown_frees != history->unknown_frees)
+        history->last_unknown_free = now;
+    history->unknown_frees = facts->unknown_frees;
 }
 
 /* What a process frees on its way out says nothing of its rate, either. */
@@ -156,26 +176,64 @@ struct worker_picture *history_add(struct history *history, const struct worker_
 
     worker_facts_copy(&picture->facts, &reading->facts);
     picture->time = now;
-    if (is_sample)
-        trend_clock_tick(&history->clock, now);
-    vec_for_each (site, &reading->sites)
-        add_site_reading(history, site);
-    picture_sites(history, picture, is_sample);
-    picture_totals(history, picture, is_sample);
-    picture_growth(history, picture);
-    note_cut_stacks(picture);
-    picture->untraced_bytes = MAX(picture->untraced_bytes + picture->facts.driver_bytes, 0);
+    note_tracing(history, &picture->facts, now);
+    site_groups_add(&history->groups, &reading->sites, picture, is_sample);
     vec_for_each (pool, &reading->pools)
         vec_push(&picture->pools, *pool);
     vec_sort(&picture->pools, compare_pools);
-    for (size_t i = 0; i < picture->pools.count; i++)
-        vec_push(&picture->pool_trends, (struct pool_trend){0});
+    vec_for_each (pool, &picture->pools)
+        picture_pool(history, pool, picture, is_sample);
+    measures_take(&history->measures, picture, history->has_watched_parent);
+    picture_totals(history, picture, is_sample);
+    picture_growth(history, picture);
+    note_cut_stacks(picture);
     vec_sort(&picture->sites, compare_sites);
     return picture;
 }
 
+struct judgement {
+    bool is_of_life;
+    double born;
+    bool keeps_steady;
+};
+
+static void judge(struct track *track, struct judgement how)
+{
+    if (how.is_of_life)
+        track->shape = shape_of_life(&track->series, how.born);
+    else if (!how.keeps_steady || track->shape.kind != SHAPE_STEADY)
+        track->shape = shape_of(&track->series);
+}
+
+static void judge_all(struct history *history, struct judgement how)
+{
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        judge(&history->tracks[measure], how);
+    vec_for_each (group, &history->groups.tracked)
+        judge((*group)->track, how);
+    vec_for_each (pool, &history->pools) {
+        judge(&pool->held, how);
+        judge(&pool->in_use, how);
+        judge(&pool->idle, how);
+    }
+}
+
+/* A window slows a busy worker, and so its growth. What was steady before it still is. */
+void history_judge(struct history *history, double now)
+{
+    judge_all(history, (struct judgement){.keeps_steady = now < history->calm_from});
+}
+
+void history_judge_life(struct history *history, double born)
+{
+    judge_all(history, (struct judgement){.is_of_life = true, .born = born});
+}
+
 void history_clear(struct history *history)
 {
-    hash_destroy(history->sites, free);
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        series_clear(&history->tracks[measure].series);
+    site_groups_clear(&history->groups);
+    forget_pools(history);
     *history = (struct history){0};
 }

@@ -1,6 +1,12 @@
 /* What kind of course a size has taken lately. */
 #pragma once
 
+#include "user/model/series.h"
+
+/* Shorter than this, a leak can't be told from a warm-up; longer, and the answer is slow to come.
+ */
+#define SHORTEST_TREND_SECONDS 9.0
+
 enum shape_kind {
     SHAPE_TOO_EARLY,
     SHAPE_FLAT,
@@ -10,5 +16,26 @@ enum shape_kind {
     SHAPE_SAWTOOTH,
     SHAPE_KINDS,
 };
+
+struct shape {
+    enum shape_kind kind;
+    bool is_rising; /* though not steady, it has not come to rest either */
+
+    /* For a steady one; for a sawtooth, of its ramps. */
+    double rate;
+    double seconds; /* that it has held for */
+
+    double peak; /* these two are for a sawtooth */
+    double period;
+};
+
+/* Looks at the last 9 seconds, the last 18, and so on back to the start. */
+struct shape shape_of(const struct series *series);
+
+/*
+ * For a worker that has exited too young for that: steady or flat over the second
+ * half of its life, or too early. One such life is weak evidence; several are not.
+ */
+struct shape shape_of_life(const struct series *series, double born);
 
 const char *shape_kind_name(enum shape_kind kind);

@@ -1,6 +1,7 @@
 #include "user/proc/maps.h"
 
 #include "user/base/text.h"
+#include "user/proc/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,46 +19,75 @@ struct proc_path {
 };
 
 /* A line reads "START-END rwxp OFFSET DEVICE INODE   PATH". */
-bool maps_parse_line(const char *line, struct code_mapping *mapping)
+static bool parse_area(const char *line, struct area *area)
 {
     char *cursor;
-    uint64_t start = strtoull(line, &cursor, 16);
+
+    area->start = strtoull(line, &cursor, 16);
     if (*cursor != '-')
         return false;
-    uint64_t end = strtoull(cursor + 1, &cursor, 16);
-    const char *path = cursor + strcspn(cursor, "/[");
-    if (*path != '/' || path - cursor < (ptrdiff_t)sizeof(" rwxp") || cursor[3] != 'x')
+    area->end = strtoull(cursor + 1, &cursor, 16);
+    area->path = cursor + strcspn(cursor, "/[");
+    if (area->path - cursor < (ptrdiff_t)sizeof(" rwxp"))
+        return false;
+    area->is_readable = cursor[1] == 'r';
+    area->is_code = cursor[3] == 'x';
+    area->is_shared = cursor[4] == 's';
+    area->file_offset = strtoull(cursor + strlen(" rwxp"), NULL, 16);
+    return true;
+}
+
+bool maps_visit(pid_t thread, void (*visit)(const struct area *area, void *context), void *context)
+{
+    FILE *file = proc_open_entry(thread, "maps");
+    if (!file)
         return false;
 
+    AUTO_FREE char *line = NULL;
+    size_t line_size = 0;
+    bool has_any = false;
+    for (struct area area; getline(&line, &line_size, file) > 0; has_any = true) {
+        if (parse_area(line, &area))
+            visit(&area, context);
+    }
+    fclose(file);
+    return has_any;
+}
+
+static bool read_code_mapping(const struct area *area, struct code_mapping *mapping)
+{
+    if (area->path[0] != '/' || !area->is_code)
+        return false;
     *mapping = (struct code_mapping){
-        .start = start,
-        .end = end,
-        .file_offset = strtoull(cursor + strlen(" rwxp"), NULL, 16),
-        .path = must_format("%.*s", (int)strcspn(path, "\n"), path),
+        .start = area->start,
+        .end = area->end,
+        .file_offset = area->file_offset,
+        .path = must_format("%.*s", (int)strcspn(area->path, "\n"), area->path),
     };
     if (text_ends_with(mapping->path, DELETED_SUFFIX))
         mapping->path[strlen(mapping->path) - strlen(DELETED_SUFFIX)] = '\0';
     return true;
 }
 
+bool maps_parse_line(const char *line, struct code_mapping *mapping)
+{
+    struct area area;
+
+    return parse_area(line, &area) && read_code_mapping(&area, mapping);
+}
+
+static void keep_if_code(const struct area *area, void *list)
+{
+    code_mapping_list *mappings = list;
+    struct code_mapping mapping;
+
+    if (read_code_mapping(area, &mapping))
+        vec_push(mappings, mapping);
+}
+
 bool maps_read_code(pid_t thread, code_mapping_list *mappings)
 {
-    struct proc_path path;
-
-    snprintf(path.text, sizeof(path.text), "/proc/%d/maps", thread);
-    FILE *file = fopen(path.text, "re");
-    if (!file)
-        return false;
-
-    AUTO_FREE char *line = NULL;
-    size_t line_size = 0;
-    while (getline(&line, &line_size, file) > 0) {
-        struct code_mapping mapping;
-        if (maps_parse_line(line, &mapping))
-            vec_push(mappings, mapping);
-    }
-    fclose(file);
-    return mappings->count > 0;
+    return maps_visit(thread, keep_if_code, mappings) && mappings->count > 0;
 }
 
 void maps_free(code_mapping_list *mappings)

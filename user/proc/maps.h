@@ -8,6 +8,18 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+/* Any line of /proc/PID/maps. */
+struct area {
+    uint64_t start;
+    uint64_t end;
+    uint64_t file_offset;
+    bool is_readable, is_code, is_shared;
+    const char *path; /* the rest of the line, which may be empty */
+};
+
+/* False if the process is gone. */
+bool maps_visit(pid_t thread, void (*visit)(const struct area *area, void *context), void *context);
+
 struct code_mapping {
     uint64_t start;
     uint64_t end;

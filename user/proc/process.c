@@ -1,6 +1,7 @@
 #include "user/proc/process.h"
 
 #include "user/base/units.h"
+#include "user/proc/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -11,38 +12,10 @@
 #include <unistd.h>
 
 /* From the kernel: task flags, and the fixed inode of the initial PID namespace. */
-enum { PF_EXITING = 0x4, PF_KTHREAD = 0x200000 };
+enum { PF_EXITING = 0x4, PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
 static const ino_t INITIAL_PID_NAMESPACE = 0xeffffffc;
 
 enum { STAT_PPID_FIELD = 4, STAT_FLAGS_FIELD = 9 };
-
-struct proc_text {
-    char text[4096];
-    size_t length;
-};
-
-/* Reads as much of a file as fits. An empty file counts as a failure. */
-static bool read_entry(pid_t thread, const char *name, struct proc_text *entry)
-{
-    char path[64];
-
-    snprintf(path, sizeof(path), "/proc/%d/%s", thread, name);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? -1 : read(fd, entry->text, sizeof(entry->text) - 1);
-    if (length <= 0)
-        return false;
-    entry->length = (size_t)length;
-    entry->text[length] = '\0';
-    return true;
-}
-
-/* The number after "\nLabel:", or 0. The kernel escapes line breaks in a process's name. */
-static uint64_t labelled_number(const struct proc_text *entry, const char *label)
-{
-    const char *found = strstr(entry->text, label);
-
-    return found ? strtoull(found + strlen(label), NULL, 10) : 0;
-}
 
 /* Fields count from 1, as in proc(5). The second is the name, which can hold any character. */
 static uint64_t stat_field(const struct proc_text *stat, int field)
@@ -59,16 +32,18 @@ bool process_read_status(pid_t thread, struct process_status *status)
     struct proc_text stat;
     struct proc_text labelled;
 
-    if (!read_entry(thread, "stat", &stat) || !read_entry(thread, "status", &labelled))
+    if (!proc_text_read_entry(thread, "stat", &stat) ||
+        !proc_text_read_entry(thread, "status", &labelled))
         return false;
     uint64_t flags = stat_field(&stat, STAT_FLAGS_FIELD);
     *status = (struct process_status){
-        .pid = (pid_t)labelled_number(&labelled, "\nTgid:"),
+        .pid = (pid_t)proc_text_number(&labelled, "\nTgid:"),
         .ppid = (pid_t)stat_field(&stat, STAT_PPID_FIELD),
         .is_kernel_thread = flags & PF_KTHREAD,
+        .is_fork = flags & PF_FORKNOEXEC,
         .is_exiting = flags & PF_EXITING,
         /* A very long list of groups pushes the line out of view; then assume the worst. */
-        .has_seccomp = labelled_number(&labelled, "\nSeccomp:") != 0 ||
+        .has_seccomp = proc_text_number(&labelled, "\nSeccomp:") != 0 ||
                        labelled.length == sizeof(labelled.text) - 1,
     };
     return true;
@@ -115,7 +90,8 @@ static bool thread_is_live(pid_t thread)
 {
     struct proc_text stat;
 
-    return read_entry(thread, "stat", &stat) && !(stat_field(&stat, STAT_FLAGS_FIELD) & PF_EXITING);
+    return proc_text_read_entry(thread, "stat", &stat) &&
+           !(stat_field(&stat, STAT_FLAGS_FIELD) & PF_EXITING);
 }
 
 pid_t process_find_live_thread(pid_t pid)
@@ -140,7 +116,7 @@ char *process_read_command(pid_t thread)
 {
     struct proc_text arguments;
 
-    if (!read_entry(thread, "cmdline", &arguments))
+    if (!proc_text_read_entry(thread, "cmdline", &arguments))
         return NULL;
     while (arguments.length > 0 && arguments.text[arguments.length - 1] == '\0')
         arguments.length--;
@@ -151,27 +127,11 @@ char *process_read_command(pid_t thread)
     return arguments.length > 0 ? must_strdup(arguments.text) : NULL;
 }
 
-bool process_read_rss(pid_t thread, uint64_t *bytes)
+double process_read_waiting_time(pid_t thread)
 {
-    struct proc_text statm;
-    char *after_size;
+    struct proc_text times;
 
-    /* A process that is exiting has given up its memory, and shows a size of 0. */
-    if (!read_entry(thread, "statm", &statm) || strtoull(statm.text, &after_size, 10) == 0)
-        return false;
-    *bytes = strtoull(after_size, NULL, 10) * (uint64_t)getpagesize();
-    return true;
-}
-
-bool process_read_private(pid_t thread, uint64_t *bytes)
-{
-    struct proc_text rollup;
-
-    if (!read_entry(thread, "smaps_rollup", &rollup))
-        return false;
-    *bytes = 1024 * (labelled_number(&rollup, "\nPrivate_Clean:") +
-                     labelled_number(&rollup, "\nPrivate_Dirty:"));
-    return true;
+    return proc_text_read_entry(thread, "schedstat", &times) ? (double)proc_text_number(&times, " ") / 1e9 : 0;
 }
 
 static bool pid_list_contains(const pid_list *list, pid_t pid)
@@ -193,7 +153,7 @@ void process_list_children(const pid_list *parents, pid_list *children)
     list_numbered_entries("/proc", &all);
     vec_for_each (pid, &all) {
         struct proc_text stat;
-        if (read_entry(*pid, "stat", &stat) &&
+        if (proc_text_read_entry(*pid, "stat", &stat) &&
             pid_list_contains(parents, (pid_t)stat_field(&stat, STAT_PPID_FIELD)))
             vec_push(children, *pid);
     }

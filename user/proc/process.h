@@ -17,6 +17,7 @@ struct process_status {
     pid_t ppid;
     bool is_kernel_thread;
     bool is_exiting; /* or a zombie; said of the one thread */
+    bool is_fork;    /* it has not exec'd since; true of any thread but the leader */
     bool has_seccomp;
 };
 
@@ -31,11 +32,8 @@ pid_t process_find_live_thread(pid_t pid);
 /* The arguments, joined by spaces; NULL if they can't be read. The caller frees the result. */
 char *process_read_command(pid_t thread);
 
-/* Cheap. */
-bool process_read_rss(pid_t thread, uint64_t *bytes);
-
-/* Resident pages that no other process maps. The kernel walks every page table for this. */
-bool process_read_private(pid_t thread, uint64_t *bytes);
+/* How many seconds the thread has waited for a processor; 0 if the kernel does not tell. */
+double process_read_waiting_time(pid_t thread);
 
 /* Appends the PID of each process whose parent is among `parents`. */
 void process_list_children(const pid_list *parents, pid_list *children);

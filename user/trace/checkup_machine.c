@@ -32,7 +32,8 @@ static bool check_prerequisites(checkup *lines)
 static void check_programs(checkup *lines, struct tracer_limits limits, const pool_spec_list *pools)
 {
     struct error error;
-    struct tracer *tracer = tracer_create(limits, pools, &error);
+    struct tracer *tracer =
+        tracer_create(limits, (struct tracing_policy){MODE_EXACT, 1}, pools, &error);
 
     checkup_add(lines, tracer ? VERDICT_OK : VERDICT_FAILURE, "BPF",
                 must_strdup(tracer ? "the kernel takes memwatch's programs" : error.message));

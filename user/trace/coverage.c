@@ -16,6 +16,7 @@ static const struct {
     {COUNT_CALLS_UNREADABLE, BLIND_CALLS_UNREADABLE},
     {COUNT_RECORDS_LOST, BLIND_CALLS_LOST},
     {COUNT_RESULTS_MISSED, BLIND_POOL_RESULTS_MISSED},
+    {COUNT_MEMORY_LOST, BLIND_MAPPINGS_LOST},
 };
 
 static void add_file_spot(struct worker_facts *facts, enum blind_kind kind,
@@ -50,15 +51,6 @@ void coverage_describe_module(const struct module *module, struct worker_facts *
         add_file_spot(facts, BLIND_PROBE_FAILED, module, "part of a function can't be decoded");
 }
 
-static bool was_probed(const struct worker *worker)
-{
-    vec_for_each (attachment, &worker->attachments) {
-        if (attachment->links.count > 0)
-            return true;
-    }
-    return false;
-}
-
 static void describe_absence(const struct worker *worker, struct worker_facts *facts)
 {
     bool has_exited = facts->exit.reason != STILL_RUNNING;
@@ -69,15 +61,22 @@ static void describe_absence(const struct worker *worker, struct worker_facts *f
 
     if (!facts->allocators && knows_all_code && has_loaded)
         blind_spots_add(&facts->blind_spots, BLIND_NO_ALLOCATOR, 1, NULL);
-    else if (has_exited && !was_probed(worker))
+    else if (has_exited && !worker->was_probed && worker->heap_phase == HEAP_RECORDING)
         blind_spots_add(&facts->blind_spots, BLIND_WORKER_MISSED, 1, NULL);
-    if (!facts->seen_from_start)
+    blind_spots_add(&facts->blind_spots, BLIND_HEAP_NOT_TRACED,
+                    facts->tracing.state != TRACING_EXACT, NULL);
+    blind_spots_add(&facts->blind_spots, BLIND_POOLS_NOT_TRACED, facts->tracing.pools_are_paused,
+                    NULL);
+    if (!facts->seen_from_start || worker->state.heap_space != worker->state.space)
         blind_spots_add(&facts->blind_spots, BLIND_LATE_ATTACH, 1, NULL);
 }
 
 void coverage_describe(const struct worker *worker, struct worker_facts *facts)
 {
     worker_facts_copy(facts, &worker->facts);
+    facts->heap_space = worker->state.heap_space;
+    facts->unknown_frees = worker->state.counters[COUNT_UNKNOWN_FREES];
+    facts->memory_records_lost = worker->state.counters[COUNT_MEMORY_LOST];
     facts->failed_allocations = worker->state.counters[COUNT_FAILED_ALLOCATIONS];
     for (size_t i = 0; i < ARRAY_SIZE(COUNTED_SPOTS); i++)
         blind_spots_add(&facts->blind_spots, COUNTED_SPOTS[i].kind,

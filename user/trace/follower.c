@@ -1,7 +1,9 @@
 #include "user/trace/follower.h"
 
+#include "user/base/clock.h"
 #include "user/base/thread.h"
 #include "user/trace/roster.h"
+#include "user/trace/steering.h"
 
 #include <bpf/libbpf.h>
 #include <errno.h>
@@ -51,6 +53,13 @@ void follower_catch_up(struct follower *follower)
     catch_up_locked(follower);
 }
 
+static void govern(struct follower *follower)
+{
+    LOCK_SCOPE(&follower->lock);
+    if (follower->roster.context.is_armed)
+        roster_govern(&follower->roster);
+}
+
 static void *follow(void *argument)
 {
     struct follower *follower = argument;
@@ -60,19 +69,26 @@ static void *follow(void *argument)
     };
 
     thread_set_niceness(FOLLOWER_NICENESS);
-    while (poll(sources, ARRAY_SIZE(sources), -1) < 0 || !sources[0].revents)
+    for (double next_tick = 0;
+         poll(sources, ARRAY_SIZE(sources), clock_poll_timeout(next_tick)) < 0 ||
+         !sources[0].revents;) {
         follower_catch_up(follower);
+        if (clock_now() >= next_tick) {
+            govern(follower);
+            next_tick = clock_now() + GOVERNOR_TICK_SECONDS;
+        }
+    }
     return NULL;
 }
 
 struct follower *follower_create(const struct kernel *kernel, struct modules *modules,
-                                 struct error *error)
+                                 struct tracing_policy policy, struct error *error)
 {
     struct follower *follower = must_calloc(1, sizeof(*follower));
 
     follower->kernel = kernel;
     pthread_mutex_init(&follower->lock, NULL);
-    roster_init(&follower->roster, kernel, modules);
+    roster_init(&follower->roster, kernel, modules, policy);
     follower->stop_doorbell = doorbell_create();
     follower->idle_doorbell = doorbell_create();
     follower->events = ring_buffer__new(kernel->maps.worker_events, on_event, follower, NULL);
@@ -136,12 +152,20 @@ void follower_arm(struct follower *follower)
 {
     LOCK_SCOPE(&follower->lock);
     follower->roster.context.is_armed = true;
+    follower->kernel->worker_globals->is_armed = true;
     hash_for_each (worker, follower->roster.workers) {
         /* One that was born while tables were built has run unseen, too. */
         worker->facts.seen_from_start = worker->is_held;
         worker->needs_update = !worker->is_held;
+        steering_begin(&follower->roster.context, worker, worker->is_held);
     }
     catch_up_locked(follower);
+}
+
+void follower_wish(struct follower *follower, uint64_t worker, enum tracing_wish wish)
+{
+    LOCK_SCOPE(&follower->lock);
+    roster_wish(&follower->roster, worker, wish);
 }
 
 int follower_idle_doorbell(const struct follower *follower)

@@ -1,5 +1,4 @@
-/* The thread that answers forks, execs and new libraries at once, whatever else memwatch is doing.
- */
+/* The thread that answers forks, execs, new libraries and overspending, whatever else goes on. */
 #pragma once
 
 #include "user/base/observation.h"
@@ -9,7 +8,7 @@
 struct follower;
 
 struct follower *follower_create(const struct kernel *kernel, struct modules *modules,
-                                 struct error *error);
+                                 struct tracing_policy policy, struct error *error);
 
 /* Detaches from all workers. Takes NULL. */
 void follower_destroy(struct follower *follower);
@@ -19,6 +18,7 @@ bool follower_adopt_trees(struct follower *follower, const pid_list *roots);
 bool follower_adopt_held(struct follower *follower, pid_t pid);
 void follower_release(struct follower *follower, pid_t pid);
 void follower_arm(struct follower *follower);
+void follower_wish(struct follower *follower, uint64_t worker, enum tracing_wish wish);
 int follower_idle_doorbell(const struct follower *follower);
 
 /* Handles all events so far. */

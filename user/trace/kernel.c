@@ -73,6 +73,8 @@ static void collect_handles(struct kernel *kernel)
     kernel->maps.new_sites = bpf_map__fd(skeleton->maps.new_sites);
     kernel->maps.recipes = bpf_map__fd(skeleton->maps.recipes);
     kernel->maps.call_records = bpf_map__fd(skeleton->maps.call_records);
+    kernel->maps.memory_records = bpf_map__fd(skeleton->maps.memory_records);
+    kernel->steer_worker = bpf_program__fd(skeleton->progs.steer_worker);
     kernel->worker_globals = &skeleton->bss->worker_globals;
     kernel->ledger_globals = &skeleton->bss->ledger_globals;
     kernel->perf[PROGRAM_HEAP_ENTRY] = bpf_program__fd(skeleton->progs.heap_entry_perf);
@@ -118,6 +120,13 @@ void kernel_unload(struct kernel *kernel)
 {
     memwatch_bpf__destroy(kernel->skeleton);
     kernel->skeleton = NULL;
+}
+
+void kernel_steer(const struct kernel *kernel, const struct steering *steering)
+{
+    LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = steering, .ctx_size_in = sizeof(*steering));
+
+    bpf_prog_test_run_opts(kernel->steer_worker, &run);
 }
 
 bool kernel_map_put(int map, const void *key, const void *value)

@@ -22,13 +22,14 @@ struct kernel {
         int layouts, regions, unwind_tables, unwind_pages;
         int runtimes, code_numbers, new_codes;
         int blocks, overflow_blocks, site_slots, site_totals, free_slots, new_sites;
-        int recipes, call_records;
+        int recipes, call_records, memory_records;
     } maps;
     struct worker_globals *worker_globals;
     struct ledger_globals *ledger_globals;
 
     int perf[UPROBE_PROGRAMS];
     int multi[UPROBE_PROGRAMS];
+    int steer_worker;
     bool has_multi;
     bool return_probes_break_seccomp;
 };
@@ -38,6 +39,9 @@ bool kernel_load(struct kernel *kernel, struct kernel_sizes sizes, struct error 
 
 /* Takes a zeroed struct, too. */
 void kernel_unload(struct kernel *kernel);
+
+/* Changes how a worker is traced. One that has exited is ignored. */
+void kernel_steer(const struct kernel *kernel, const struct steering *steering);
 
 /* Adds to a map that grows on demand, which can fail for a moment while the kernel refills. */
 bool kernel_map_put(int map, const void *key, const void *value);

@@ -13,15 +13,17 @@
 enum { MOST_CLOSER_THREADS = 128, PERF_RETURN_PROBE = 1 };
 
 static const struct {
+    enum link_set set;
     enum uprobe_program program;
     bool on_return;
 } GROUPS[PROBE_GROUPS] = {
-    [PROBES_HEAP_ENTRIES] = {PROGRAM_HEAP_ENTRY, false},
-    [PROBES_HEAP_URETPROBES] = {PROGRAM_HEAP_RETURN, true},
-    [PROBES_HEAP_RETS] = {PROGRAM_HEAP_RETURN, false},
-    [PROBES_RECORDER_ENTRIES] = {PROGRAM_RECORDER, false},
-    [PROBES_RECORDER_URETPROBES] = {PROGRAM_RECORDER, true},
-    [PROBES_RECORDER_EXITS] = {PROGRAM_RECORDER, false},
+    [PROBES_HEAP_FREES] = {LINKS_FREES, PROGRAM_HEAP_ENTRY, false},
+    [PROBES_HEAP_ENTRIES] = {LINKS_ALLOCATIONS, PROGRAM_HEAP_ENTRY, false},
+    [PROBES_HEAP_URETPROBES] = {LINKS_ALLOCATIONS, PROGRAM_HEAP_RETURN, true},
+    [PROBES_HEAP_RETS] = {LINKS_ALLOCATIONS, PROGRAM_HEAP_RETURN, false},
+    [PROBES_RECORDER_ENTRIES] = {LINKS_CALLS, PROGRAM_RECORDER, false},
+    [PROBES_RECORDER_URETPROBES] = {LINKS_CALLS, PROGRAM_RECORDER, true},
+    [PROBES_RECORDER_EXITS] = {LINKS_CALLS, PROGRAM_RECORDER, false},
 };
 
 static bool read_uprobe_event_type(uint32_t *type)
@@ -87,7 +89,7 @@ bool links_are_perf_events(const struct kernel *kernel, pid_t pid, pid_t anchor)
     return !kernel->has_multi || anchor != pid;
 }
 
-bool links_attach(const struct kernel *kernel, const struct probe_plan *plan,
+bool links_attach(const struct kernel *kernel, const struct probe_plan *plan, enum link_set set,
                   struct link_target target, link_list *links)
 {
     /* To the kernel, PID 0 means every process. */
@@ -105,7 +107,8 @@ bool links_attach(const struct kernel *kernel, const struct probe_plan *plan,
         struct uprobe_request request = {programs[GROUPS[group].program], path,
                                          .on_return = GROUPS[group].on_return,
                                          .pid = target.anchor};
-        attached = attach_list(request, &plan->groups[group], perf, links);
+        if (GROUPS[group].set == set)
+            attached = attach_list(request, &plan->groups[group], perf, links);
     }
     return attached;
 }

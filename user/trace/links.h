@@ -15,9 +15,11 @@ struct link_target {
     int file;
 };
 
-/* On failure, sets errno and leaves a part in `links`, which must be closed: it could miss frees.
- */
-bool links_attach(const struct kernel *kernel, const struct probe_plan *plan,
+/* The probes that come and go together. */
+enum link_set { LINKS_FREES, LINKS_ALLOCATIONS, LINKS_CALLS, LINK_SETS };
+
+/* On failure, sets errno and leaves a part in `links`, to be closed: it could miss frees. */
+bool links_attach(const struct kernel *kernel, const struct probe_plan *plan, enum link_set set,
                   struct link_target target, link_list *links);
 
 /* Whether probes on this anchor are perf events, which stop firing when their thread exits. */

@@ -26,6 +26,7 @@ static void load(struct nvml *nvml)
     nvml->count_devices = dlsym(library, "nvmlDeviceGetCount_v2");
     nvml->get_device = dlsym(library, "nvmlDeviceGetHandleByIndex_v2");
     nvml->list_processes = dlsym(library, "nvmlDeviceGetComputeRunningProcesses_v3");
+    nvml->get_memory = dlsym(library, "nvmlDeviceGetMemoryInfo");
     nvml->shut_down = dlsym(library, "nvmlShutdown");
     if (start_up && nvml->count_devices && nvml->get_device && nvml->list_processes &&
         nvml->shut_down && start_up() == NVML_SUCCESS)
@@ -34,8 +35,20 @@ static void load(struct nvml *nvml)
         dlclose(library);
 }
 
+static struct memory_limit limit_of(const struct nvml *nvml, void *device)
+{
+    struct {
+        int64_t total, free, used;
+    } sizes; /* nvmlMemory_t */
+
+    if (!nvml->get_memory || nvml->get_memory(device, &sizes) != NVML_SUCCESS)
+        return (struct memory_limit){0};
+    return (struct memory_limit){LIMIT_DEVICE, sizes.total, sizes.total - sizes.free};
+}
+
 static void list_device(const struct nvml *nvml, void *device, gpu_use_list *uses)
 {
+    struct memory_limit limit = limit_of(nvml, device);
     int status = NVML_INSUFFICIENT_SIZE;
     unsigned room = FIRST_GUESS;
 
@@ -46,7 +59,8 @@ static void list_device(const struct nvml *nvml, void *device, gpu_use_list *use
         status = nvml->list_processes(device, &count, processes);
         for (unsigned i = 0; status == NVML_SUCCESS && i < count && i < room; i++) {
             if (processes[i].used_bytes != NOT_AVAILABLE)
-                vec_push(uses, (struct gpu_use){(pid_t)processes[i].pid, processes[i].used_bytes});
+                vec_push(uses,
+                         (struct gpu_use){(pid_t)processes[i].pid, processes[i].used_bytes, limit});
         }
         room = count + FIRST_GUESS; /* more may start meanwhile */
     }

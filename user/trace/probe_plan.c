@@ -18,6 +18,9 @@ static void add_probe(struct planner *planner, enum probe_group group, uint64_t 
 
     if (!elf_segments_locate(&planner->reader.segments, address, 1, &offset))
         return;
+    if (group != PROBES_HEAP_URETPROBES && group != PROBES_RECORDER_URETPROBES &&
+        probe_sites_is_stepped(&planner->reader, address))
+        cookie |= COOKIE_IS_STEPPED;
     vec_push(&list->offsets, offset);
     vec_push(&list->cookies, cookie);
 }
@@ -41,7 +44,8 @@ static void plan_heap_entry(struct planner *planner, const struct matched_functi
     uint64_t site = probe_sites_entry(&planner->reader, function->address, function->size,
                                       needs_of_shape(function->shape));
 
-    add_probe(planner, PROBES_HEAP_ENTRIES, site, (union call_cookie){function->shape}.bits);
+    add_probe(planner, function->shape.block_arg ? PROBES_HEAP_FREES : PROBES_HEAP_ENTRIES, site,
+              (union call_cookie){function->shape}.bits);
     if (takes_uretprobe(function->shape)) {
         add_probe(planner, PROBES_HEAP_URETPROBES, site, RETURN_BY_URETPROBE);
         vec_push(&planner->with_uretprobe, function->address);
@@ -164,7 +168,8 @@ void probe_plan_make(struct probe_plan *plan, const struct registry *registry, E
 
 bool probe_plan_is_empty(const struct probe_plan *plan)
 {
-    return plan->groups[PROBES_HEAP_ENTRIES].offsets.count == 0 &&
+    return plan->groups[PROBES_HEAP_FREES].offsets.count == 0 &&
+           plan->groups[PROBES_HEAP_ENTRIES].offsets.count == 0 &&
            plan->groups[PROBES_RECORDER_ENTRIES].offsets.count == 0;
 }
 

@@ -5,9 +5,9 @@
 
 #include <gelf.h>
 
-/* Each is one link. They are attached in this order, so that nothing is recorded before its free is
- * sure to be. */
+/* Each is one link. In this order, nothing is recorded before its free is sure to be. */
 enum probe_group {
+    PROBES_HEAP_FREES, /* the entries of all that can give up a block, realloc too */
     PROBES_HEAP_ENTRIES,
     PROBES_HEAP_URETPROBES,
     PROBES_HEAP_RETS,

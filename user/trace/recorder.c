@@ -1,6 +1,7 @@
 #include "user/trace/recorder.h"
 
 #include "user/base/thread.h"
+#include "user/ledger/pool_book.h"
 #include "user/ledger/pool_summary.h"
 #include "user/trace/naming.h"
 #include "user/trace/ring_thread.h"
@@ -81,10 +82,12 @@ void recorder_destroy(struct recorder *recorder)
     free(recorder);
 }
 
-/* A pool that names no device can only be on the host, in a process without CUDA. */
-static void settle_device(int *device, const struct worker_reading *worker)
+/* A pool that names no device is on the host if it uses the heap, or if there is no CUDA. */
+static void settle_device(int *device, const char *pool, const struct worker_reading *worker,
+                          const struct books *books)
 {
-    if (*device == DEVICE_UNKNOWN && worker && !worker->facts.has_cuda)
+    if (*device == DEVICE_UNKNOWN && worker &&
+        (!worker->facts.has_cuda || (books && pool_summary_is_on_heap(books, pool))))
         *device = DEVICE_HOST;
 }
 
@@ -96,14 +99,21 @@ static void read_books(const struct books *books, double now, struct worker_read
             .place = tally->key.place, .live_bytes = tally->bytes, .live_count = tally->count};
 
         if (site.place.pool)
-            settle_device(&site.place.device, worker);
+            settle_device(&site.place.device, site.place.pool, worker, books);
         vec_push(unnamed,
                  (struct unnamed){raw_stack_retain(tally->key.stack), worker, worker->sites.count});
         vec_push(&worker->sites, site);
     }
     pool_summary_add_all(books, now, &worker->pools);
-    vec_for_each (pool, &worker->pools)
-        settle_device(&pool->device, worker);
+    vec_for_each (pool, &worker->pools) {
+        settle_device(&pool->device, pool->name, worker, books);
+        /* Without the heap's probes, a buffer can go back to malloc unseen. */
+        if (pool->device == DEVICE_HOST && worker->facts.tracing.state != TRACING_EXACT)
+            pool->estimated_bytes = pool->held_bytes - pool->in_use.bytes;
+    }
+    worker->facts.unknown_cuda_frees = books->unknown_cuda_frees;
+    blind_spots_add(&worker->facts.blind_spots, BLIND_UNKNOWN_FREES, books->unknown_cuda_frees,
+                    NULL);
     pool_summary_add_doubts(books, &worker->facts.blind_spots);
     blind_spots_add_all(&worker->facts.blind_spots, &books->blind_spots);
 }
@@ -125,7 +135,7 @@ static void read_events(struct event_log *log, struct observation *observation,
         struct event event = logged->event;
 
         if (event.place.pool)
-            settle_device(&event.place.device, worker_with_pid(observation, event.pid));
+            settle_device(&event.place.device, event.place.pool, worker_with_pid(observation, event.pid), NULL);
         if (logged->stack)
             vec_push(unnamed, (struct unnamed){raw_stack_retain(logged->stack), NULL,
                                                observation->events.count});
@@ -140,7 +150,11 @@ static void read_ledger(struct recorder *recorder, struct observation *observati
     LOCK_SCOPE(&recorder->lock);
     ring_buffer__consume(recorder->records);
     vec_for_each (worker, &observation->workers) {
-        const struct books *books = call_ledger_books(&recorder->ledger, worker->facts.space);
+        struct books *books = call_ledger_books(&recorder->ledger, worker->facts.space);
+
+        /* Their frees go unseen, so all that was known of them is void. */
+        if (books && worker->facts.tracing.pools_are_paused)
+            pools_free(books);
         if (books)
             read_books(books, observation->time, worker, unnamed);
     }

@@ -1,18 +1,22 @@
 #include "user/trace/roster.h"
 
+#include "user/trace/calibrate.h"
 #include "user/trace/coverage.h"
+#include "user/trace/steering.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-void roster_init(struct roster *roster, const struct kernel *kernel, struct modules *modules)
+void roster_init(struct roster *roster, const struct kernel *kernel, struct modules *modules,
+                 struct tracing_policy policy)
 {
     *roster = (struct roster){
         .context = {kernel, .layouts = {.kernel = kernel, .modules = modules},
-                    .closer = links_create_closer()},
+                    .closer = links_create_closer(), .policy = policy},
     };
+    calibrate_traps(kernel, roster->context.closer);
 }
 
 static void drop(struct roster *roster, struct worker *worker)
@@ -33,13 +37,14 @@ void roster_free(struct roster *roster)
 }
 
 static struct worker *enrol(struct roster *roster, pid_t pid, pid_t ppid,
-                            const struct worker_state *state)
+                            const struct worker_state *state, bool is_newcomer)
 {
     struct worker *worker = worker_create(++roster->last_id, pid, state);
 
     worker->facts.ppid = ppid;
     worker->facts.command = must_strdup("?");
     hash_add(roster->workers, pid, worker);
+    steering_begin(&roster->context, worker, is_newcomer);
     return worker;
 }
 
@@ -56,6 +61,7 @@ struct worker *roster_adopt(struct roster *roster, pid_t pid)
         .pid = (uint32_t)pid,
         .leader_exited = status.is_exiting,
     };
+    state.heap_space = state.space;
     if (bpf_map_update_elem(kernel->maps.workers, &pid, &state, BPF_NOEXIST) != 0) {
         roster->not_admitted += errno != EEXIST;
         return NULL;
@@ -65,7 +71,9 @@ struct worker *roster_adopt(struct roster *roster, pid_t pid)
         bpf_map_delete_elem(kernel->maps.workers, &pid);
         return NULL;
     }
-    return enrol(roster, pid, status.ppid, &state);
+    struct worker *worker = enrol(roster, pid, status.ppid, &state, false);
+    worker->facts.is_fork = status.is_fork;
+    return worker;
 }
 
 /* Parents go in before their children are listed, so each child is either listed or announced. */
@@ -94,6 +102,7 @@ static void finish(struct roster *roster, struct worker *worker, struct worker_e
     struct worker_facts facts;
 
     worker->facts.exit = exit;
+    steering_end(&roster->context, worker);
     coverage_describe(worker, &facts);
     vec_push(&roster->exited, facts);
     drop(roster, worker);
@@ -122,10 +131,11 @@ static struct worker *handle_fork(struct roster *roster, struct worker *known,
         finish(roster, known, (struct worker_exit){.reason = ENDED_UNSEEN});
 
     pid_t ppid = (pid_t)event->parent_pid;
-    struct worker *child = enrol(roster, (pid_t)event->pid, ppid, &event->state);
+    struct worker *child = enrol(roster, (pid_t)event->pid, ppid, &event->state, true);
     const struct worker *parent = hash_find(roster->workers, ppid);
 
     child->facts.seen_from_start = true;
+    child->facts.is_fork = true;
     name_after_event(child, event);
     if (parent)
         worker_inherit(&roster->context, child, parent);
@@ -165,6 +175,20 @@ void roster_update(struct roster *roster)
     }
 }
 
+void roster_govern(struct roster *roster)
+{
+    hash_for_each (worker, roster->workers)
+        steering_tick(&roster->context, worker);
+}
+
+void roster_wish(struct roster *roster, uint64_t id, enum tracing_wish wish)
+{
+    hash_for_each (worker, roster->workers) {
+        if (worker->facts.id == id)
+            steering_wish(&roster->context, worker, wish);
+    }
+}
+
 void roster_reconcile(struct roster *roster)
 {
     int table = roster->context.kernel->maps.workers;
@@ -182,7 +206,7 @@ void roster_reconcile(struct roster *roster)
     for (int end = bpf_map_get_next_key(table, NULL, &pid); !end;
          end = bpf_map_get_next_key(table, &pid, &pid)) {
         if (!hash_find(roster->workers, pid) && bpf_map_lookup_elem(table, &pid, &state) == 0)
-            enrol(roster, pid, process_read_status(pid, &status) ? status.ppid : 0, &state);
+            enrol(roster, pid, process_read_status(pid, &status) ? status.ppid : 0, &state, true);
     }
 }
 

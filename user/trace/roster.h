@@ -12,7 +12,8 @@ struct roster {
     uint64_t not_admitted;
 };
 
-void roster_init(struct roster *roster, const struct kernel *kernel, struct modules *modules);
+void roster_init(struct roster *roster, const struct kernel *kernel, struct modules *modules,
+                 struct tracing_policy policy);
 
 /* Detaches from all workers, and waits for that. */
 void roster_free(struct roster *roster);
@@ -26,6 +27,10 @@ void roster_adopt_trees(struct roster *roster, const pid_list *roots);
 /* Only takes note; roster_update() does the slow work, once for a whole run of events. */
 void roster_handle(struct roster *roster, const struct worker_event *event);
 void roster_update(struct roster *roster);
+
+/* Keeps each worker to its budget. Call it every GOVERNOR_TICK_SECONDS. */
+void roster_govern(struct roster *roster);
+void roster_wish(struct roster *roster, uint64_t id, enum tracing_wish wish);
 
 /* After lost events: takes the kernel's table of workers for the truth. */
 void roster_reconcile(struct roster *roster);

@@ -6,6 +6,7 @@
 #include "user/trace/bookkeeper.h"
 #include "user/trace/follower.h"
 #include "user/trace/jvm_watch.h"
+#include "user/trace/memory_recorder.h"
 #include "user/trace/naming.h"
 #include "user/trace/pool_search.h"
 #include "user/trace/recorder.h"
@@ -15,12 +16,14 @@
 #include <sys/resource.h>
 
 struct tracer {
+    struct tracing_policy policy;
     struct registry registry;
     struct kernel kernel;
     struct modules *modules;
     struct follower *follower;
     struct bookkeeper *bookkeeper;
     struct recorder *recorder;
+    struct memory_recorder *memory_recorder;
     struct pool_search pool_search;
     struct vitals vitals;
     uint32_t last_space_seen; /* at the look before */
@@ -53,21 +56,25 @@ static bool start(struct tracer *tracer, struct ledger_capacity capacity, struct
     raise_descriptor_limit();
     if (!kernel_load(&tracer->kernel, sizes, error))
         return false;
+    tracer->kernel.worker_globals->paces_mappings = tracer->policy.mode != MODE_EXACT;
     tracer->modules = modules_create(&tracer->kernel, &tracer->registry);
     if (modules_follow_codes(tracer->modules, error))
         tracer->bookkeeper = bookkeeper_create(&tracer->kernel, capacity, error);
     if (tracer->bookkeeper)
         tracer->recorder = recorder_create(&tracer->kernel, &tracer->registry, error);
     if (tracer->recorder)
-        tracer->follower = follower_create(&tracer->kernel, tracer->modules, error);
+        tracer->memory_recorder = memory_recorder_create(&tracer->kernel, tracer->modules, error);
+    if (tracer->memory_recorder)
+        tracer->follower = follower_create(&tracer->kernel, tracer->modules, tracer->policy, error);
     return tracer->follower;
 }
 
-struct tracer *tracer_create(struct tracer_limits limits, const pool_spec_list *pools,
-                             struct error *error)
+struct tracer *tracer_create(struct tracer_limits limits, struct tracing_policy policy,
+                             const pool_spec_list *pools, struct error *error)
 {
     struct tracer *tracer = must_calloc(1, sizeof(*tracer));
 
+    tracer->policy = policy;
     registry_init(&tracer->registry, pools);
     pool_search_init(&tracer->pool_search, &tracer->registry);
     if (start(tracer, capacity_for(limits), error))
@@ -83,6 +90,7 @@ void tracer_destroy(struct tracer *tracer)
     follower_destroy(tracer->follower);
     bookkeeper_destroy(tracer->bookkeeper);
     recorder_destroy(tracer->recorder);
+    memory_recorder_destroy(tracer->memory_recorder);
     modules_destroy(tracer->modules);
     pool_search_free(&tracer->pool_search);
     vitals_free(&tracer->vitals);
@@ -122,17 +130,27 @@ void tracer_arm(struct tracer *tracer)
     follower_arm(tracer->follower);
 }
 
+struct tracing_policy tracer_policy(const struct tracer *tracer)
+{
+    return tracer->policy;
+}
+
+void tracer_wish(struct tracer *tracer, uint64_t worker, enum tracing_wish wish)
+{
+    follower_wish(tracer->follower, worker, wish);
+}
+
 int tracer_idle_doorbell(const struct tracer *tracer)
 {
     return follower_idle_doorbell(tracer->follower);
 }
 
-static int compare_by_space(const void *left, const void *right)
+static int compare_by_heap_space(const void *left, const void *right)
 {
     const struct worker_reading *a = left;
     const struct worker_reading *b = right;
 
-    return COMPARE(a->facts.space, b->facts.space);
+    return COMPARE(a->facts.heap_space, b->facts.heap_space);
 }
 
 static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
@@ -140,18 +158,19 @@ static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
 {
     if (observation->workers.count == 0)
         return;
-    vec_sort(&observation->workers, compare_by_space);
+    vec_sort(&observation->workers, compare_by_heap_space);
     vec_for_each (site, sites) {
-        struct worker_reading wanted = {.facts.space = site->space};
+        struct worker_reading wanted = {.facts.heap_space = site->space};
         struct worker_reading *worker =
             bsearch(&wanted, observation->workers.items, observation->workers.count, sizeof(wanted),
-                    compare_by_space);
+                    compare_by_heap_space);
         if (!worker)
             continue;
         struct site_reading reading = {
             .stack = stack_retain(naming_name_stack(tracer->modules, site->stack)),
             .place = HEAP_PLACE,
-            .estimated = site->totals.sampled_blocks > 0,
+            .estimated =
+                site->totals.sampled_blocks > 0 || worker->facts.tracing.state != TRACING_EXACT,
             .live_bytes = MAX(site->totals.bytes, 0),
             .live_count = site->totals.count,
         };
@@ -164,8 +183,10 @@ static struct live_spaces live_spaces_of(const struct observation *observation, 
     struct live_spaces live = {.horizon = horizon};
 
     vec_for_each (worker, &observation->workers) {
-        if (worker->facts.exit.reason == STILL_RUNNING)
-            vec_push(&live.spaces, worker->facts.space);
+        if (worker->facts.exit.reason != STILL_RUNNING)
+            continue;
+        vec_push(&live.spaces, worker->facts.space);
+        vec_push(&live.spaces, worker->facts.heap_space);
     }
     live_spaces_sort(&live);
     return live;
@@ -190,6 +211,7 @@ void tracer_observe(struct tracer *tracer, struct observation *observation)
     deal_out_sites(tracer, &sites, observation);
     struct live_spaces live = live_spaces_of(observation, horizon);
     recorder_report(tracer->recorder, tracer->modules, &live, observation);
+    memory_recorder_report(tracer->memory_recorder, &live, observation);
     bookkeeper_finish_reading(tracer->bookkeeper, &sites, live);
     pool_search_report(&tracer->pool_search, tracer->modules, &observation->blind_spots);
     modules_trim(tracer->modules);

@@ -1,5 +1,4 @@
-/* Watches a tree of processes and, when asked, says what each holds. The rest of memwatch sees only
- * this. */
+/* Watches a tree of processes, and says what each holds. The rest of memwatch sees only this. */
 #pragma once
 
 #include "user/base/error.h"
@@ -15,10 +14,9 @@ struct tracer_limits {
 
 struct tracer;
 
-/* Loads the BPF programs. Nothing is watched yet. `pools` must outlive it, and all that it
- * observes. */
-struct tracer *tracer_create(struct tracer_limits limits, const pool_spec_list *pools,
-                             struct error *error);
+/* Loads the BPF programs, but watches nothing yet. `pools` must outlive all that it observes. */
+struct tracer *tracer_create(struct tracer_limits limits, struct tracing_policy policy,
+                             const pool_spec_list *pools, struct error *error);
 
 /* Removes all probes. Takes NULL. */
 void tracer_destroy(struct tracer *tracer);
@@ -40,6 +38,11 @@ size_t tracer_pending_tables(struct tracer *tracer);
 
 /* Attaches probes, to the workers of now and of later. */
 void tracer_arm(struct tracer *tracer);
+
+struct tracing_policy tracer_policy(const struct tracer *tracer);
+
+/* Passes a wish to the governor. `worker` is an id; one that has exited is ignored. */
+void tracer_wish(struct tracer *tracer, uint64_t worker, enum tracing_wish wish);
 
 /* Becomes readable when the last worker has exited. */
 int tracer_idle_doorbell(const struct tracer *tracer);

@@ -2,34 +2,59 @@
 
 #include "user/base/clock.h"
 #include "user/base/hash.h"
+#include "user/proc/footprint.h"
+#include "user/proc/memory_limit.h"
 #include "user/proc/process.h"
+#include "user/proc/segments.h"
 
+#include <math.h>
 #include <sys/param.h>
 
-/* Private memory takes a walk of all page tables, which holds up the worker's own mmap calls. */
-static const double MOST_TIME_WALKING = 0.01;
+/* Slow readings hold up a worker's own mmap calls, and all of them together cost memwatch. */
+static const double MOST_OF_WORKERS_TIME = 0.004;
+static const double MOST_OF_OWN_TIME = 0.02;
+
+/* A walk of this much takes tens of milliseconds, which is stall enough. */
+static const uint64_t LARGEST_WALKED_BYTES = 2ULL << 30;
 
 static const double NEWBORN_SECONDS = 0.04;
+static const double CGROUP_SECONDS = 2;
 
 struct vitals_entry {
     uint64_t worker;
     uint32_t space;
     char *command;
+    char *cgroup;
     uint64_t rss_bytes;
     uint64_t private_bytes;
+    struct footprint footprint;
+    segment_list segments;
+    struct memory_limit limit;
+    struct memory_limit device_limit;
     int64_t driver_bytes;
-    double next_walk;
+    double next_walk, next_search, next_cgroup;
     UT_hash_handle hh;
+};
+
+/* What one look reads once for all workers. */
+struct round {
+    double share; /* of the time, for each kind of slow reading of each worker */
+    struct memory_limit host;
+    VEC(const struct vitals_entry *) with_new_cgroup;
+    gpu_use_list gpu_uses;
 };
 
 static void entry_destroy(struct vitals_entry *entry)
 {
+    vec_free(&entry->segments);
     free(entry->command);
+    free(entry->cgroup);
     free(entry);
 }
 
 static void entry_remove(struct vitals *vitals, struct vitals_entry *entry)
 {
+    vitals->segments_have_changed |= entry->segments.count > 0;
     hash_remove(vitals->entries, entry);
     entry_destroy(entry);
 }
@@ -48,10 +73,63 @@ static struct vitals_entry *entry_for(struct vitals *vitals, const struct worker
     return entry;
 }
 
-static void read_process(struct vitals_entry *entry, pid_t pid)
+/* By processor time, or a busy machine would make each reading look slow. */
+static double next_turn(const struct round *round, double spent_before)
+{
+    return clock_now() + (clock_spent() - spent_before) / round->share;
+}
+
+static void read_sharing(struct vitals_entry *entry, pid_t thread, const struct round *round)
+{
+    double spent = clock_spent();
+    bool is_large = entry->rss_bytes > LARGEST_WALKED_BYTES;
+
+    if ((is_large ? footprint_sample : footprint_walk)(thread, &entry->private_bytes,
+                                                       &entry->footprint))
+        entry->next_walk = next_turn(round, spent);
+}
+
+static void read_segments(struct vitals *vitals, struct vitals_entry *entry, pid_t thread,
+                          const struct round *round)
+{
+    double spent = clock_spent();
+    segment_list segments = {0};
+
+    if (!segments_read(thread, &segments)) {
+        vec_free(&segments);
+        return;
+    }
+    vitals->segments_have_changed |= segments.count > 0 || entry->segments.count > 0;
+    vec_free(&entry->segments);
+    entry->segments = segments;
+    entry->next_search = next_turn(round, spent);
+}
+
+static void read_limit(struct vitals_entry *entry, pid_t thread, struct round *round)
+{
+    if (clock_now() >= entry->next_cgroup) {
+        free(entry->cgroup);
+        entry->cgroup = memory_limit_find_cgroup(thread);
+        entry->next_cgroup = clock_now() + CGROUP_SECONDS;
+    }
+    entry->limit = round->host;
+    if (!entry->cgroup)
+        return;
+    vec_for_each (other, &round->with_new_cgroup) {
+        if (strcmp((*other)->cgroup, entry->cgroup) == 0) {
+            entry->limit = (*other)->limit;
+            return;
+        }
+    }
+    memory_limit_tighten(&entry->limit, entry->cgroup);
+    vec_push(&round->with_new_cgroup, entry);
+}
+
+static void read_process(struct vitals *vitals, struct vitals_entry *entry, pid_t pid,
+                         struct round *round)
 {
     pid_t thread = process_find_live_thread(pid);
-    if (thread == 0)
+    if (thread == 0 || !footprint_read_counters(thread, &entry->rss_bytes, &entry->footprint))
         return;
 
     char *command = process_read_command(thread);
@@ -59,14 +137,65 @@ static void read_process(struct vitals_entry *entry, pid_t pid)
         free(entry->command);
         entry->command = command;
     }
-    process_read_rss(thread, &entry->rss_bytes);
-    double start = clock_now();
-    if (start >= entry->next_walk && process_read_private(thread, &entry->private_bytes))
-        entry->next_walk = start + (clock_now() - start) / MOST_TIME_WALKING;
+    if (clock_now() >= entry->next_walk)
+        read_sharing(entry, thread, round);
+    if (clock_now() >= entry->next_search)
+        read_segments(vitals, entry, thread, round);
+    read_limit(entry, thread, round);
 }
 
-/* Caught while it is still being loaded, a short-lived worker would keep a meaningless size for
- * good. */
+static void read_gpus(struct vitals_entry *entry, pid_t pid, const gpu_use_list *uses)
+{
+    uint64_t most = 0;
+
+    entry->driver_bytes = 0;
+    vec_for_each (use, uses) {
+        if (use->pid != pid)
+            continue;
+        entry->driver_bytes += (int64_t)use->bytes;
+        if (use->bytes >= most)
+            entry->device_limit = use->device;
+        most = MAX(most, use->bytes);
+    }
+}
+
+struct claim {
+    struct segment segment;
+    struct vitals_entry *holder;
+};
+
+static int compare_claims(const void *left, const void *right)
+{
+    const struct claim *a = left;
+    const struct claim *b = right;
+
+    if (a->segment.device != b->segment.device)
+        return COMPARE(a->segment.device, b->segment.device);
+    return a->segment.inode != b->segment.inode ? COMPARE(a->segment.inode, b->segment.inode)
+                                                : COMPARE(a->holder->worker, b->holder->worker);
+}
+
+/* Each segment counts once, for the oldest worker that holds it. */
+static void charge_segments(struct vitals *vitals)
+{
+    VEC(struct claim) claims = {0};
+
+    hash_for_each (entry, vitals->entries) {
+        entry->footprint.segments = 0;
+        vec_for_each (segment, &entry->segments)
+            vec_push(&claims, (struct claim){*segment, entry});
+    }
+    vec_sort(&claims, compare_claims);
+    vec_for_each (claim, &claims) {
+        if (claim == claims.items || claim[-1].segment.inode != claim->segment.inode ||
+            claim[-1].segment.device != claim->segment.device)
+            claim->holder->footprint.segments += claim->segment.bytes;
+    }
+    vec_free(&claims);
+    vitals->segments_have_changed = false;
+}
+
+/* Caught while it is being loaded, a short-lived worker would keep a meaningless size for good. */
 static bool is_newborn(const struct worker_facts *facts)
 {
     return facts->seen_from_start && clock_now() - facts->since < NEWBORN_SECONDS;
@@ -84,39 +213,48 @@ static void list_gpu_uses(struct vitals *vitals, const struct observation *obser
         nvml_list_uses(&vitals->nvml, uses);
 }
 
-static int64_t driver_bytes_of(const gpu_use_list *uses, pid_t pid)
+static void copy_out(const struct vitals_entry *entry, struct worker_facts *facts)
 {
-    uint64_t bytes = 0;
-
-    vec_for_each (use, uses)
-        bytes += use->pid == pid ? use->bytes : 0;
-    return (int64_t)bytes;
+    facts->driver_bytes = entry->driver_bytes;
+    facts->rss_bytes = entry->rss_bytes;
+    facts->private_bytes = MIN(entry->private_bytes, entry->rss_bytes);
+    facts->footprint = entry->footprint;
+    facts->limit = entry->limit;
+    facts->device_limit = entry->device_limit;
+    if (entry->command) {
+        free(facts->command);
+        facts->command = must_strdup(entry->command);
+    }
 }
 
 void vitals_fill(struct vitals *vitals, struct observation *observation)
 {
-    gpu_use_list uses = {0};
+    struct round round = {
+        .share = fmin(MOST_OF_WORKERS_TIME, MOST_OF_OWN_TIME / (double)observation->workers.count),
+        .host = memory_limit_of_host(),
+    };
 
-    list_gpu_uses(vitals, observation, &uses);
+    list_gpu_uses(vitals, observation, &round.gpu_uses);
     vec_for_each (worker, &observation->workers) {
-        struct worker_facts *facts = &worker->facts;
+        const struct worker_facts *facts = &worker->facts;
         struct vitals_entry *entry = entry_for(vitals, facts);
 
         if (facts->exit.reason == STILL_RUNNING && !is_newborn(facts))
-            read_process(entry, facts->pid);
+            read_process(vitals, entry, facts->pid, &round);
         if (facts->exit.reason == STILL_RUNNING && facts->has_cuda)
-            entry->driver_bytes = driver_bytes_of(&uses, facts->pid);
-        facts->driver_bytes = entry->driver_bytes;
-        facts->rss_bytes = entry->rss_bytes;
-        facts->private_bytes = MIN(entry->private_bytes, entry->rss_bytes);
-        if (entry->command) {
-            free(facts->command);
-            facts->command = must_strdup(entry->command);
-        }
-        if (facts->exit.reason != STILL_RUNNING)
+            read_gpus(entry, facts->pid, &round.gpu_uses);
+    }
+    if (vitals->segments_have_changed)
+        charge_segments(vitals);
+    vec_for_each (worker, &observation->workers) {
+        struct vitals_entry *entry = entry_for(vitals, &worker->facts);
+
+        copy_out(entry, &worker->facts);
+        if (worker->facts.exit.reason != STILL_RUNNING)
             entry_remove(vitals, entry);
     }
-    vec_free(&uses);
+    vec_free(&round.gpu_uses);
+    vec_free(&round.with_new_cgroup);
 }
 
 void vitals_free(struct vitals *vitals)

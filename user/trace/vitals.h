@@ -1,5 +1,4 @@
-/* Reads workers' resident memory and titles from /proc and their GPU memory from NVML, and
- * remembers them past their exit. */
+/* Reads the kernel's and the GPU driver's figures for workers, and keeps them past their exit. */
 #pragma once
 
 #include "user/base/observation.h"
@@ -8,8 +7,9 @@
 struct vitals {
     struct vitals_entry *entries;
     struct nvml nvml;
+    bool segments_have_changed;
 };
 
-/* Fills in each worker's resident sizes, driver figure and current command. */
+/* Fills in each worker's sizes, limits and current command. */
 void vitals_fill(struct vitals *vitals, struct observation *observation);
 void vitals_free(struct vitals *vitals);

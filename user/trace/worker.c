@@ -34,6 +34,7 @@ void worker_inherit(struct worker_context *context, struct worker *child,
 {
     free(child->facts.command);
     child->facts.command = must_strdup(parent->facts.command);
+    child->has_parents_breakpoints = parent->heap_phase != HEAP_IGNORED;
     if (parent->layout && parent->layout->ref.code_epoch == child->state.code_epoch)
         set_layout(context, child, layout_retain(parent->layout));
 }
@@ -48,6 +49,9 @@ void worker_set_state(struct worker_context *context, struct worker *worker,
         worker->facts.space = state->space;
         worker->facts.since = clock_now();
         worker->facts.seen_from_start = true;
+        worker->facts.is_fork = false;
+        worker->has_parents_breakpoints = false;
+        worker->governor.window_time = 0;
         worker->needs_update = true;
     }
     worker->state = *state;
@@ -78,23 +82,70 @@ static bool is_safe_to_probe(const struct worker_context *context, const struct 
            (process_read_status(worker->anchor, &status) && !status.has_seccomp);
 }
 
+static void close_links(struct worker_context *context, struct attachment *attachment)
+{
+    for (enum link_set set = 0; set < LINK_SETS; set++) {
+        links_close(&attachment->links[set], context->closer);
+        attachment->is_on[set] = false;
+    }
+}
+
 static bool attach(struct worker_context *context, struct worker *worker,
-                   struct attachment *attachment)
+                   struct attachment *attachment, enum link_set set)
 {
     const struct module *module = attachment->module;
     struct link_target target = {worker->pid, worker->anchor, module->fd};
 
     if (!is_safe_to_probe(context, worker)) {
-        note_failure(worker, module, SECCOMP_HAZARD);
+        note_failure(worker, module,
+                     "this kernel's return probes would crash a process that is under seccomp; "
+                     "upgrade to Linux 6.12.14, 6.13.3 or later");
         return false;
     }
-    if (links_attach(context->kernel, &module->plan, target, &attachment->links))
+    if (links_attach(context->kernel, &module->plan, set, target, &attachment->links[set]))
         return true;
     /* If the thread has gone, its exit event either ends the worker or brings a new anchor. */
     if (errno != ESRCH)
         note_failure(worker, module, strerror(errno));
-    links_close(&attachment->links, context->closer);
     return false;
+}
+
+/* CUDA's calls are so slow that a probe hardly shows, and its books can't be made up again. */
+static bool is_needed(const struct worker *worker, const struct module *module, enum link_set set)
+{
+    if (set == LINKS_CALLS)
+        return !worker->pools_are_paused || module->plan.has_cuda;
+    return worker->heap_phase == HEAP_RECORDING ||
+           (worker->heap_phase == HEAP_FREES_ONLY && set == LINKS_FREES);
+}
+
+/* True if it has attached anything. */
+static bool match_links(struct worker_context *context, struct worker *worker,
+                        struct attachment *attachment)
+{
+    bool has_attached = false;
+
+    for (enum link_set set = 0; set < LINK_SETS && !attachment->has_failed; set++) {
+        bool was_on = attachment->is_on[set];
+
+        attachment->is_on[set] = is_needed(worker, attachment->module, set);
+        if (!attachment->is_on[set]) {
+            links_close(&attachment->links[set], context->closer);
+        } else if (!was_on) {
+            attachment->has_failed = !attach(context, worker, attachment, set);
+            has_attached |= attachment->links[set].count > 0;
+        }
+    }
+    if (attachment->has_failed)
+        close_links(context, attachment);
+    worker->was_probed |= has_attached && !attachment->has_failed;
+    return has_attached && !attachment->has_failed;
+}
+
+void worker_match_links(struct worker_context *context, struct worker *worker)
+{
+    vec_for_each (attachment, &worker->attachments)
+        match_links(context, worker, attachment);
 }
 
 static bool is_attached(const struct worker *worker, const struct module *module)
@@ -125,7 +176,7 @@ static void attach_new_modules(struct worker_context *context, struct worker *wo
         if (probe_plan_is_empty(&(*module)->plan) || is_attached(worker, *module))
             continue;
         vec_push(&worker->attachments, (struct attachment){.module = module_retain(*module)});
-        attached_any |= attach(context, worker, vec_last(&worker->attachments));
+        attached_any |= match_links(context, worker, vec_last(&worker->attachments));
     }
     if (attached_any)
         note_gap(worker);
@@ -144,11 +195,11 @@ static void move_anchor(struct worker_context *context, struct worker *worker)
     worker->anchor = anchor;
     worker->anchor_is_lost = false;
     vec_for_each (attachment, &worker->attachments) {
-        link_list old = attachment->links;
+        struct attachment old = *attachment;
 
-        attachment->links = (link_list){0};
-        attach(context, worker, attachment);
-        links_close(&old, context->closer);
+        *attachment = (struct attachment){.module = old.module};
+        match_links(context, worker, attachment);
+        close_links(context, &old);
     }
 }
 
@@ -182,7 +233,7 @@ void worker_update(struct worker_context *context, struct worker *worker)
 void worker_destroy(struct worker_context *context, struct worker *worker)
 {
     vec_for_each (attachment, &worker->attachments) {
-        links_close(&attachment->links, context->closer);
+        close_links(context, attachment);
         module_release(attachment->module);
     }
     vec_free(&worker->attachments);

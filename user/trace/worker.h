@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/base/observation.h"
+#include "user/trace/governor.h"
 #include "user/trace/layout.h"
 #include "user/trace/links.h"
 
@@ -10,12 +11,16 @@ struct worker_context {
     const struct kernel *kernel;
     struct layouts layouts;
     struct job_pool *closer;
+    struct tracing_policy policy;
+    struct newcomers newcomers;
     bool is_armed; /* until then layouts are read, but no probes attached */
 };
 
 struct attachment {
     struct module *module;
-    link_list links; /* empty if attaching failed */
+    link_list links[LINK_SETS];
+    bool is_on[LINK_SETS];
+    bool has_failed; /* it then has no links, and gets none */
 };
 
 struct worker {
@@ -24,6 +29,13 @@ struct worker {
     struct worker_state state; /* as last read from the kernel */
     struct layout *layout;
     VEC(struct attachment) attachments;
+
+    struct governor governor;
+    enum heap_phase heap_phase; /* of the governor's decisions, those that have been carried out */
+    bool pools_are_paused;
+    bool has_parents_breakpoints;
+    bool was_probed;
+    int64_t anonymous_at_recording;
 
     pid_t anchor; /* the thread that its probes hang on */
     bool anchor_is_lost;
@@ -48,6 +60,9 @@ bool worker_refresh_state(struct worker_context *context, struct worker *worker)
 
 /* Catches up with new code and lost threads. */
 void worker_update(struct worker_context *context, struct worker *worker);
+
+/* Attaches and detaches until the links are those that `heap_phase` and `pools_are_paused` need. */
+void worker_match_links(struct worker_context *context, struct worker *worker);
 
 /* Closes its links and frees it. */
 void worker_destroy(struct worker_context *context, struct worker *worker);

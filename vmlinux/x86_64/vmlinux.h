@@ -64,6 +64,8 @@ struct uprobes_state {
 };
 
 struct mm_struct {
+    unsigned long start_brk;
+    unsigned long brk;
     unsigned long start_stack;
     struct uprobes_state uprobes_state;
 };
@@ -82,7 +84,14 @@ struct thread_struct {
     unsigned long fsbase;
 };
 
+struct thread_info {
+    __u32 status;
+};
+
 struct task_struct {
+    struct thread_info thread_info;
+    unsigned int flags;
+    int pagefault_disabled;
     struct thread_struct thread;
     struct uprobe_task *utask;
     struct mm_struct *mm;
@@ -100,7 +109,14 @@ struct task_struct {
 /* Macros leave no trace in BTF. */
 #define SIGNAL_GROUP_EXIT 0x4
 #define PROT_EXEC 0x4
+#define PF_EXITING 0x4
+#define MAP_SHARED 0x1
 #define MAP_ANONYMOUS 0x20
+#define MAP_LOCKED 0x2000
+#define MAP_POPULATE 0x8000
+#define MADV_DONTNEED 4
+#define MADV_REMOVE 9
+#define MADV_DONTNEED_LOCKED 24
 #define MAX_ERRNO 4095
 #define MAX_PID_NS_LEVEL 32
 

@@ -1,0 +1,141 @@
+#include "user/model/measures.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+/* What an allocator adds to a small block, about. */
+enum { BLOCK_OVERHEAD = 16 };
+
+static void add_up_sites(int64_t *values, struct worker_picture *picture, int64_t *heap_blocks)
+{
+    static const enum measure PAGES[] = {MEASURE_OTHER_PAGES, MEASURE_HEAP_PAGES,
+                                         MEASURE_COPIED_PAGES};
+    int64_t device_bytes = 0;
+    int64_t cuda_blocks = 0;
+
+    vec_for_each (site, &picture->sites) {
+        enum domain domain = site->place.domain;
+
+        if (domain == DOMAIN_HEAP) {
+            picture->heap_bytes += site->live_bytes;
+            picture->estimated |= site->estimated;
+            *heap_blocks += site->live_count;
+        } else if (domain_is_cuda(domain)) {
+            picture->cuda_bytes += site->live_bytes;
+            device_bytes += domain == DOMAIN_CUDA_DEVICE ? site->live_bytes : 0;
+            cuda_blocks += site->live_count;
+        } else if (domain_is_pages(domain)) {
+            values[PAGES[domain - DOMAIN_PAGES]] += site->live_bytes;
+        }
+        values[MEASURE_MAPPED] += domain == DOMAIN_MMAP ? site->resident_bytes : 0;
+    }
+    picture->untraced_bytes = MAX(picture->facts.driver_bytes - device_bytes, 0);
+    values[MEASURE_HEAP] = picture->heap_bytes;
+    if (cuda_blocks > 0)
+        values[MEASURE_CUDA] = picture->cuda_bytes / cuda_blocks *
+                               MAX(cuda_blocks - (int64_t)picture->facts.unknown_cuda_frees, 0);
+}
+
+/*
+ * A child's inherited pages can only get fewer, though a fork of its own hides
+ * that. A parent's get fewer as either side writes, so its own faults must agree.
+ */
+static void measure_host(struct measures *measures, const struct footprint *footprint,
+                         bool is_child)
+{
+    int64_t *values = measures->values;
+
+    if (!measures->has_begun)
+        measures->first_inherited = measures->least_inherited = footprint->inherited;
+    measures->least_inherited = MIN(measures->least_inherited, footprint->inherited);
+    measures->most_inherited = MAX(measures->most_inherited, footprint->inherited);
+    values[MEASURE_PRIVATE] = footprint->anonymous + footprint->swap;
+    if (is_child) {
+        values[MEASURE_COPIED] = measures->first_inherited - measures->least_inherited;
+        values[MEASURE_PRIVATE] = MAX(values[MEASURE_PRIVATE] - measures->least_inherited, 0);
+    } else if (footprint->inherited > 0) {
+        values[MEASURE_COPIED] =
+            MIN(values[MEASURE_COPIED_PAGES], measures->most_inherited - footprint->inherited);
+        values[MEASURE_PRIVATE] += values[MEASURE_COPIED];
+    }
+    values[MEASURE_SEGMENTS] = footprint->segments;
+    values[MEASURE_WRITABLE] = footprint->writable;
+    values[MEASURE_MEMORY] = values[MEASURE_PRIVATE] + footprint->segments;
+}
+
+/* By the ledger while that is exact, and else by the allocator's pages, with no jump between. */
+static void follow_live_heap(struct measures *measures, const struct worker_facts *facts,
+                             int64_t heap_blocks)
+{
+    bool is_exact = facts->tracing.state == TRACING_EXACT;
+    int64_t size = is_exact ? measures->values[MEASURE_HEAP] + heap_blocks * BLOCK_OVERHEAD
+                            : measures->values[MEASURE_HEAP_PAGES];
+
+    if (!measures->has_begun || is_exact != measures->was_exact ||
+        (is_exact && facts->heap_space != measures->heap_space))
+        measures->live_heap_offset = measures->live_heap - size;
+    measures->live_heap = size + measures->live_heap_offset;
+    measures->was_exact = is_exact;
+    measures->heap_space = facts->heap_space;
+}
+
+static int64_t change_of(const struct measures *measures, enum measure measure)
+{
+    return measures->values[measure] - measures->first[measure];
+}
+
+/* A part gets what its ledger claims, as far as the kernel's figure has any left. */
+static void allot(struct split *split, enum growth_part part, int64_t claim)
+{
+    int64_t *rest = &split->parts[PART_UNEXPLAINED];
+    int64_t share = claim > 0 ? MIN(claim, MAX(*rest, 0)) : MAX(claim, MIN(*rest, 0));
+
+    split->parts[part] += share;
+    *rest -= share;
+}
+
+static struct split split_of(const struct measures *measures)
+{
+    struct split split = {change_of(measures, MEASURE_MEMORY),
+                          .heap_is_undivided = !measures->was_exact};
+    int64_t *parts = split.parts;
+
+    parts[PART_SHARED] = change_of(measures, MEASURE_SEGMENTS);
+    parts[PART_UNEXPLAINED] = split.total - parts[PART_SHARED];
+    allot(&split, PART_COPY_ON_WRITE, change_of(measures, MEASURE_COPIED));
+    allot(&split, PART_IDLE_POOL, change_of(measures, MEASURE_IDLE_POOL));
+    allot(&split, PART_MAPPINGS, change_of(measures, MEASURE_MAPPED));
+    allot(&split, PART_LIVE_HEAP, measures->live_heap - parts[PART_IDLE_POOL]);
+    allot(
+        &split, PART_FREED_HEAP,
+        MAX(change_of(measures, MEASURE_HEAP_PAGES) - parts[PART_LIVE_HEAP] - parts[PART_IDLE_POOL],
+            0));
+    allot(&split, PART_MAPPINGS,
+          MAX(change_of(measures, MEASURE_OTHER_PAGES) - parts[PART_MAPPINGS], 0));
+    return split;
+}
+
+void measures_take(struct measures *measures, struct worker_picture *picture,
+                   bool has_watched_parent)
+{
+    const struct worker_facts *facts = &picture->facts;
+    int64_t *values = measures->values;
+    int64_t heap_blocks = 0;
+
+    memset(values, 0, sizeof(measures->values));
+    add_up_sites(values, picture, &heap_blocks);
+    vec_for_each (pool, &picture->pools)
+        values[MEASURE_IDLE_POOL] +=
+            pool->device == DEVICE_HOST ? pool->held_bytes - pool->in_use.bytes : 0;
+    values[MEASURE_DRIVER] = facts->driver_bytes;
+    values[MEASURE_JAVA_HEAP] = (int64_t)facts->jvm.heap_committed_bytes;
+    if (facts->rss_bytes == 0) /* the kernel has not been asked yet */
+        return;
+    measure_host(measures, &facts->footprint, facts->is_fork && has_watched_parent);
+    follow_live_heap(measures, facts, heap_blocks);
+    if (!measures->has_begun)
+        memcpy(measures->first, values, sizeof(measures->first));
+    measures->has_begun = true;
+    picture->memory_bytes = values[MEASURE_MEMORY];
+    picture->split = split_of(measures);
+}

@@ -1,0 +1,16 @@
+/* Finds the teeth of a sawtooth: gradual rises that end in a sudden fall. */
+#pragma once
+
+#include "user/model/series.h"
+
+struct teeth {
+    unsigned count;
+    unsigned irregular; /* falls that end no such rise */
+    double first_fall;
+    double last_fall;
+    double rise;         /* of all of them together */
+    double rise_seconds; /* likewise */
+    double peak;
+};
+
+struct teeth teeth_find(struct stretch stretch);
