@@ -122,6 +122,10 @@ class Watch:
             if not report.blind("tables-pending"):
                 return report
 
+    def wait_for(self, condition):
+        """Returns the first report that meets it."""
+        return wait_until(lambda: condition(now := Report.read(self.path)) and now, "a report")
+
     def wait(self):
         assert self.process.wait(PATIENCE) == 0, self.err.read_text()
         report = Report.read(self.path)

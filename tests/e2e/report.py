@@ -23,9 +23,16 @@ class Report:
     def functions(self, site):
         return [frame["function"] for frame in self.stack(site)["frames"]]
 
-    def sites(self, pid, function):
-        """The worker's sites that have `function` anywhere in their stack."""
-        return [site for site in self.worker(pid)["sites"] if function in self.functions(site)]
+    def ledger(self, pid, domain=None):
+        """The worker's sites of one domain; by default, of all but mappings and pages."""
+        sites = self.worker(pid)["sites"]
+        if domain:
+            return [site for site in sites if site["domain"] == domain]
+        return [site for site in sites if site["domain"] not in ("mmap", "pages")]
+
+    def sites(self, pid, function, domain=None):
+        """Of those, the ones that have `function` anywhere in their stack."""
+        return [site for site in self.ledger(pid, domain) if function in self.functions(site)]
 
     def site(self, pid, function):
         (site,) = self.sites(pid, function)
@@ -46,7 +53,7 @@ class Report:
         return {spot["kind"] for spot in self.data["blind_spots"]}
 
     def complete_share(self, pid):
-        sites = self.worker(pid)["sites"]
+        sites = self.ledger(pid)
         complete = sum(site["live_bytes"] for site in sites if self.stack(site)["complete"])
         return complete / sum(site["live_bytes"] for site in sites)
 

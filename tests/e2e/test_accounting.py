@@ -147,7 +147,7 @@ def test_failed_calls(start, watch):
 
     job.advance("done")
     report = watching.stop()
-    assert report.worker(job.pid)["sites"] == []
+    assert report.ledger(job.pid) == []
     assert not report.blind("unknown-frees")
 
 

@@ -186,7 +186,7 @@ def test_damaged_elf_file(start, watch, tmp_path, damage):
 
     assert re.search(r"damaged: its .* damaged", warning)
     assert report.blind("unreadable-file", pid) == 1
-    (site,) = report.worker(pid)["sites"]
+    (site,) = report.ledger(pid)
     assert (site["live_bytes"], report.stack(site)["complete"]) == (55, False)
 
 

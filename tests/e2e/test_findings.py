@@ -126,7 +126,9 @@ def test_kind_place_and_rate(grown, name):
 
     assert finding["domain"] == case.domain
     assert finding["bytes_per_second"] == pytest.approx(case.rate, rel=0.15)
-    assert finding["evidence"] and finding["next_step"] and finding["history"]
+    assert finding["evidence"]
+    assert finding["next_step"]
+    assert finding["history"]
     if case.function:
         assert case.function in report.functions(finding)
         assert f" in {case.function} (" in finding["summary"]
@@ -194,8 +196,10 @@ def test_restarts_hide_a_leak(grown, name):
     (role,) = (role for role in report.data["roles"] if role["id"] == finding["role"])
     exits = [report.worker(pid)["exit"] for pid in finding["pids"]]
 
-    assert finding["hidden_by_restarts"] and "restarts are hiding this" in finding["summary"]
-    assert None in exits and len(exits) >= 4
+    assert finding["hidden_by_restarts"]
+    assert "restarts are hiding this" in finding["summary"]
+    assert None in exits
+    assert len(exits) >= 4
     assert role["growth_per_generation"] == pytest.approx(3 * STEP / 2, rel=0.3)
 
 
@@ -204,8 +208,10 @@ def test_a_busy_worker_is_named_through_a_window(grown):
     worker = report.worker(finding["pids"][0])
     heap = [site for site in worker["sites"] if site["domain"] == "heap"]
 
-    assert finding["estimated"] and worker["tracing"]["state"] == "paused"
-    assert heap and all(site["estimated"] and site["as_of_seconds"] for site in heap)
+    assert finding["estimated"]
+    assert worker["tracing"]["state"] == "paused"
+    assert heap
+    assert all(site["estimated"] and site["as_of_seconds"] for site in heap)
     assert report.blind("heap-not-traced")
 
 
@@ -269,4 +275,5 @@ def test_fail_over(start):
         )
     assert (strict.returncode, lax.returncode, hasty.returncode) == (3, 0, 0)
     assert "exceeds --fail-over 60.0 MB/min" in strict.stderr
-    assert "too early" in hasty.stderr and "too early" not in lax.stderr
+    assert "too early" in hasty.stderr
+    assert "too early" not in lax.stderr

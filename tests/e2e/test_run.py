@@ -47,7 +47,7 @@ def test_library_constructors_are_seen(tmp_path):
     memwatch("run", "-o", tmp_path / "r.json", "--", WORKLOADS / "operator_new")
 
     report = Report.read(tmp_path / "r.json")
-    (site,) = report.workers[0]["sites"]
+    (site,) = report.ledger(report.workers[0]["pid"])
     assert report.stack(site)["frames"][0]["module"].startswith("libstdc++")
     assert report.stack(site)["complete"]
 

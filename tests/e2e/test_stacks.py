@@ -104,7 +104,7 @@ def test_debug_file_of_another_build_is_ignored(play, tmp_path):
     shutil.copy(WORKLOADS / "stacks-clang", debug)
 
     report, pid = play(tmp_path / "program", "inlining")
-    (site,) = report.worker(pid)["sites"]
+    (site,) = report.ledger(pid)
     assert report.functions(site)[0] is None
     assert report.stack(site)["complete"]
 

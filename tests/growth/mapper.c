@@ -50,8 +50,10 @@ FRAME static void map_by_raw_syscall(void)
     keep(NULL);
 }
 
-FRAME static void move_break(void)
+/* The first call tells memwatch where the break is. */
+FRAME static void move_break(char **arguments)
 {
+    keep(sbrk(4096));
     keep(sbrk((intptr_t)(6 * MIB)));
     keep(sbrk(-(intptr_t)(4 * MIB)));
 }
@@ -76,7 +78,6 @@ static void change_mappings(char **arguments)
     require(mremap(moved, 8 * MIB, 300 * MIB, MREMAP_MAYMOVE) != MAP_FAILED);
     require(munmap(cut + 1, MIB) != 0);
     map_by_raw_syscall();
-    move_break();
     allocate_large();
 }
 
@@ -161,6 +162,7 @@ int main(int argc, char **argv)
 {
     static const struct scenario SCENARIOS[] = {{"mappings", change_mappings},
                                                 {"pages", touch_pages},
+                                                {"break", move_break},
                                                 {"fork", fork_and_write},
                                                 {NULL, NULL}};
 

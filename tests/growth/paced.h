@@ -25,9 +25,9 @@ static inline void repeat(long steps, void (*step)(long number))
 }
 
 /* A macro, so that the caller is the frame that allocates and writes. */
-#define touched(size)                             \
-    ({                                            \
-        size_t size_ = (size);                    \
+#define touched(size)                          \
+    ({                                         \
+        size_t size_ = (size);                 \
         keep(memset(malloc(size_), 1, size_)); \
     })
 

@@ -36,6 +36,12 @@ static void leak_in_pool(char ** /*arguments*/)
     repeat(FOREVER, keep_output);
 }
 
+static void busy(char ** /*arguments*/)
+{
+    for (;;)
+        pool().release(pool().acquire(STEP_BYTES), STEP_BYTES);
+}
+
 // Asked for ever new sizes, it never has one to reuse.
 extern "C" FRAME void *device_take(size_t size)
 {
@@ -75,6 +81,7 @@ int main(int /*argc*/, char **argv)
     static const scenario SCENARIOS[] = {{"new-sizes", new_sizes},
                                          {"leak-in-pool", leak_in_pool},
                                          {"beside-pool", beside_pool},
+                                         {"busy", busy},
                                          {nullptr, nullptr}};
 
     return play_scenario(SCENARIOS, argv);

@@ -39,6 +39,22 @@ static void run_leaves_the_commands_own_flags_alone(void **state)
     }
 }
 
+static void rates_and_budgets_have_units(void **state)
+{
+    struct options options;
+    struct error error;
+
+    assert_true(options_parse(&options, ARGV("-p1"), &error));
+    assert_int_equal(options.policy.mode, MODE_AUTO);
+    assert_near(options.policy.budget, 0.1, 1e-9);
+    options_free(&options);
+    assert_true(
+        options_parse(&options, ARGV("-p1", "--budget=2.5%", "--fail-over", "1.5MiB/min"), &error));
+    assert_near(options.policy.budget, 0.025, 1e-9);
+    assert_near(options.fail_over, 1.5 * 1048576 / 60, 1e-6);
+    options_free(&options);
+}
+
 static void assert_refused(char **argv, const char *phrase)
 {
     struct options options;
@@ -64,10 +80,15 @@ static void mistakes_are_named(void **state)
     assert_refused(ARGV("-p", "1", "2"), "-p PID[,PID...]");
     assert_refused(ARGV("-p", "1", "-i", "1ms"), "50ms");
     assert_refused(ARGV("-p", "1", "--mode", "fast"), "exact");
+    assert_refused(ARGV("-p", "1", "--budget", "0"), "above 0");
+    assert_refused(ARGV("-p", "1", "--budget", "101"), "up to 100");
+    assert_refused(ARGV("-p", "1", "--fail-over", "1MB"), "1MB/min");
+    assert_refused(ARGV("-p", "1", "--fail-over", "MB/s"), "1MB/min");
+    assert_refused(ARGV("-p", "1", "--fail-over", "1XB/s"), "1MB/min");
     assert_refused(ARGV("-p", "1", "--max-blocks", "5"), "from 1000");
     assert_refused(ARGV("run", "-p", "1", "--", "true"), "either");
     assert_refused(ARGV("python3", "train.py"), "memwatch run");
 }
 
-RUN_TESTS(TEST(values_may_be_joined_or_apart), TEST(run_leaves_the_commands_own_flags_alone),
-          TEST(mistakes_are_named))
+RUN_TESTS(TEST(rates_and_budgets_have_units), TEST(values_may_be_joined_or_apart),
+          TEST(run_leaves_the_commands_own_flags_alone), TEST(mistakes_are_named))

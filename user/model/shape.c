@@ -40,7 +40,11 @@ static const double RATE_CHANGE = 0.08;
 static const double PEAK_MARGIN = 1.2;
 static const double MOST_PERIODS_LATE = 2.5;
 
-/* A step comes after a rest, and makes all but the edges of its rise in a small part of the time. */
+/* Noise makes a tooth now and then, but among many other falls. */
+enum { TEETH_PER_IRREGULAR = 3 };
+
+/* A step comes after a rest, and makes all but the edges of its rise in a small part of the time.
+ */
 static const double STEP_EDGE = 0.15;
 static const double LONGEST_STEP_SHARE = 0.2;
 
@@ -150,7 +154,7 @@ static struct shape steady_shape(const struct series *series, const struct fit *
 static bool read_teeth(const struct series *series, double seconds, struct shape *shape)
 {
     struct teeth teeth = teeth_find(series_since(series, series->now - seconds));
-    if (teeth.count == 0 || teeth.irregular * 2 > teeth.count ||
+    if (teeth.count == 0 || teeth.irregular * TEETH_PER_IRREGULAR > teeth.count ||
         series->value > teeth.peak * PEAK_MARGIN)
         return false;
     double period = teeth.count > 1 ? (teeth.last_fall - teeth.first_fall) / (teeth.count - 1)
@@ -163,6 +167,21 @@ static bool read_teeth(const struct series *series, double seconds, struct shape
                             teeth.peak,
                             period};
     return series->now - teeth.last_fall <= period * MOST_PERIODS_LATE;
+}
+
+/* Coarse points miss teeth, so the shortest span that has enough of them gives the figures. */
+static struct shape sharpen_teeth(const struct series *series, struct shape shape, double seconds)
+{
+    struct shape finer;
+
+    for (int halvings = 1; shape.kind == SHAPE_SAWTOOTH &&
+                           read_teeth(series, ldexp(seconds, -halvings), &finer) &&
+                           finer.kind == SHAPE_SAWTOOTH;
+         halvings++) {
+        finer.seconds = shape.seconds;
+        shape = finer;
+    }
+    return shape;
 }
 
 static bool is_step(struct stretch whole, double gain)
@@ -231,7 +250,7 @@ struct shape shape_of(const struct series *series)
         if (!is_decaying && is_steady(series, &fit))
             return steady_shape(series, &fit);
         if (read_teeth(series, seconds, &shape))
-            return shape;
+            return sharpen_teeth(series, shape, seconds);
         is_decaying |= decays_evenly(&fit);
     }
     return resting_shape(series);

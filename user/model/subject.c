@@ -32,7 +32,8 @@ static void drop_stopgaps(struct suspect *suspect)
     }
 }
 
-static double first_seen(const struct subject *subject, const struct suspicion *suspicion, double now)
+static double first_seen(const struct subject *subject, const struct suspicion *suspicion,
+                         double now)
 {
     vec_for_each (candidate, &subject->candidates) {
         if (suspicions_match(&candidate->suspicion, suspicion))
@@ -50,7 +51,9 @@ static void keep_confirmed(struct subject *subject, struct suspect *fresh, doubl
         const struct suspicion *suspicion = &fresh->suspicions.items[i];
         double since = first_seen(subject, suspicion, now);
 
-        vec_push(&candidates, (struct candidate){{suspicion->kind, .place = suspicion->place, .line = suspicion->line}, since});
+        vec_push(&candidates,
+                 (struct candidate){
+                     {suspicion->kind, .place = suspicion->place, .line = suspicion->line}, since});
         if (now - since < CONFIRMATION_SECONDS && suspicion->basis != BASIS_WINDOW &&
             !suspect_find(&subject->suspect, suspicion))
             drop(fresh, i);
@@ -82,7 +85,8 @@ static void judge(struct subject *subject, double now, enum mode mode)
         subject->waiting_since = 0;
     else if (subject->waiting_since == 0)
         subject->waiting_since = now;
-    subject->awaits_heap = lacks_heap && (now - subject->waiting_since < LONGEST_WAIT_FOR_HEAP || fresh.picture->facts.tracing.state == TRACING_WINDOW);
+    subject->awaits_heap = lacks_heap && (now - subject->waiting_since < LONGEST_WAIT_FOR_HEAP ||
+                                          fresh.picture->facts.tracing.state == TRACING_WINDOW);
     if (subject->awaits_heap)
         drop_stopgaps(&fresh);
 

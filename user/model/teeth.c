@@ -5,7 +5,7 @@
 /* Smaller teeth are not worth a finding, and quicker ones are a program's ordinary work. */
 static const double SMALLEST_TOOTH = 4e6;
 static const double SHORTEST_RAMP_SECONDS = 1;
-enum { FEWEST_RISING_STEPS = 3 };
+enum { FEWEST_RISING_STEPS = 4 };
 
 /* A tooth takes this much of the whole range, and ends when it has lost half of its rise. */
 static const double LEAST_OF_RANGE = 0.3;
@@ -13,7 +13,7 @@ static const double FALL_SHARE = 0.5;
 
 /* A ramp has no step over half its rise, goes back little, and takes far longer than its fall. */
 static const double LARGEST_STEP_SHARE = 0.5;
-static const double MOST_BACKTRACKING = 0.25;
+static const double MOST_BACKTRACKING = 0.15;
 static const double LONGEST_FALL_SHARE = 0.35;
 
 static double rise_of(const struct series_point *trough, const struct series_point *peak)

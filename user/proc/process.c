@@ -131,7 +131,9 @@ double process_read_waiting_time(pid_t thread)
 {
     struct proc_text times;
 
-    return proc_text_read_entry(thread, "schedstat", &times) ? (double)proc_text_number(&times, " ") / 1e9 : 0;
+    return proc_text_read_entry(thread, "schedstat", &times)
+               ? (double)proc_text_number(&times, " ") / 1e9
+               : 0;
 }
 
 static bool pid_list_contains(const pid_list *list, pid_t pid)

@@ -10,12 +10,15 @@ static const double LONGEST_TIME_OVER = 0.35;
 /* `light` promises 2%, of which pages and mappings may need some. */
 static const double LIGHT_BUDGET = 0.015;
 
-/* Shares of a minute's budget. The last leaves room for a tick's delay and for detaching. */
+/* Of a minute's budget, this is kept back for a tick's delay and for detaching, of two families. */
+static const double RESERVE_SECONDS = 0.35;
+
+/* Shares of a minute's budget. */
 static const double BURST_SHARE = 1.0 / 3;
 static const double RECORDING_SHARE = 0.12;
 static const double DRAINING_SHARE = 0.28;
 static const double SPENT_BEFORE_WINDOW_SHARE = 0.4;
-static const double MOST_SPENT_SHARE = 0.9;
+static const double LARGEST_RESERVE_SHARE = 0.5;
 
 /* A block that outlives this is not short-lived, and a window that does has proved cheap. */
 static const double LONGEST_WINDOW_PHASE = 2.5;
@@ -58,6 +61,13 @@ static double spent_in_minute(const struct governor *governor)
     for (int second = 0; second < GOVERNOR_MEMORY_SECONDS; second++)
         sum += governor->spent[second];
     return sum;
+}
+
+static double left_in_minute(const struct governor *governor)
+{
+    double budget = minute_budget(governor);
+
+    return budget - fmin(RESERVE_SECONDS, budget * LARGEST_RESERVE_SHARE) - spent_in_minute(governor);
 }
 
 static bool is_wanted(const struct governor *governor)
@@ -161,7 +171,8 @@ static void account(struct governor *governor, double now, const struct spending
 {
     double elapsed = fmax(now - governor->now, 1e-6);
     double cost = take_costs(governor, elapsed, spending);
-    double waited = governor->spending.waited > 0 ? fmax(spending->waited - governor->spending.waited, 0) : 0;
+    double waited =
+        governor->spending.waited > 0 ? fmax(spending->waited - governor->spending.waited, 0) : 0;
     double own_time = fmax(elapsed - waited, elapsed * LEAST_OWN_SHARE);
     double earned = own_time * governor->policy.budget;
     double share = fmin(cost / own_time, 1);
@@ -174,7 +185,8 @@ static void account(struct governor *governor, double now, const struct spending
         governor->over_since = 0;
     else if (governor->over_since == 0)
         governor->over_since = governor->now;
-    governor->overhead += (share - governor->overhead) * (1 - exp(-elapsed / OVERHEAD_MEMORY_SECONDS));
+    governor->overhead +=
+        (share - governor->overhead) * (1 - exp(-elapsed / OVERHEAD_MEMORY_SECONDS));
     governor->phase_cost += cost;
     governor->now = now;
     if (governor->heap == HEAP_RECORDING)
@@ -187,9 +199,7 @@ static bool is_over_budget(const struct governor *governor)
     bool stays_over = governor->over_since != 0 && !is_starting_up(governor) &&
                       governor->now - governor->over_since >= patience;
 
-    return stays_over || governor->allowance < 0 ||
-           (governor->over_since != 0 &&
-            spent_in_minute(governor) > minute_budget(governor) * MOST_SPENT_SHARE);
+    return stays_over || governor->allowance < 0 || left_in_minute(governor) < 0;
 }
 
 static bool is_to_blame(const struct governor *governor, enum cost_family family)
@@ -203,8 +213,7 @@ static bool is_to_blame(const struct governor *governor, enum cost_family family
 
 static bool can_afford_drain(const struct governor *governor)
 {
-    return spent_in_minute(governor) <
-           minute_budget(governor) * (MOST_SPENT_SHARE - DRAINING_SHARE);
+    return left_in_minute(governor) > minute_budget(governor) * DRAINING_SHARE;
 }
 
 /* The heap goes first: a window can stand in for it, and nothing can for a pool. */
@@ -247,7 +256,7 @@ static void try_again(struct governor *governor)
 
 static bool is_drained(const struct governor *governor)
 {
-    return governor->now - governor->phase_start >= LONGEST_WINDOW_PHASE ||
+    return governor->now - governor->phase_start >= LONGEST_WINDOW_PHASE || left_in_minute(governor) < 0 ||
            governor->phase_cost >= minute_budget(governor) * DRAINING_SHARE;
 }
 
@@ -275,7 +284,8 @@ void governor_retire(struct governor *governor, struct newcomers *newcomers, dou
 {
     account(governor, now, spending);
     if (governor->heap == HEAP_RECORDING && is_starting_up(governor))
-        owe(newcomers, now, spending->costs[COST_HEAP] - (now - governor->born) * governor->policy.budget);
+        owe(newcomers, now,
+            spending->costs[COST_HEAP] - (now - governor->born) * governor->policy.budget);
     if (governor->heap == HEAP_FREES_ONLY)
         end_window(governor);
     governor->is_window = false;

@@ -35,7 +35,7 @@ struct governor {
 
     double born; /* 0 if it was running before */
     double now;
-    struct spending spending; /* at the last tick */
+    struct spending spending;           /* at the last tick */
     double recent_costs[COST_FAMILIES]; /* fading */
     double spent[GOVERNOR_MEMORY_SECONDS];
     double allowance;

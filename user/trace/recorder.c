@@ -135,7 +135,8 @@ static void read_events(struct event_log *log, struct observation *observation,
         struct event event = logged->event;
 
         if (event.place.pool)
-            settle_device(&event.place.device, event.place.pool, worker_with_pid(observation, event.pid), NULL);
+            settle_device(&event.place.device, event.place.pool,
+                          worker_with_pid(observation, event.pid), NULL);
         if (logged->stack)
             vec_push(unnamed, (struct unnamed){raw_stack_retain(logged->stack), NULL,
                                                observation->events.count});
