@@ -67,7 +67,7 @@ def test_past_the_stack_limit_bytes_are_kept_without_stacks(play):
     report, pid = play("stacks", "many-stacks", 5000, flags=("--max-stacks", 1000))
 
     named = len(report.sites(pid, "follow_path"))
-    (unnamed,) = (s for s in report.worker(pid)["sites"] if not report.stack(s)["frames"])
+    (unnamed,) = (s for s in report.ledger(pid) if not report.stack(s)["frames"])
     assert named >= 1000
     assert unnamed["live_count"] == report.blind("stack-table-full", pid) == 5000 - named
     assert report.stack(unnamed)["cut"] == "not-recorded"

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import PYTHON, ROOT, WORKLOADS, line_of, memwatch
+from harness import EXACT, PYTHON, ROOT, WORKLOADS, line_of, memwatch
 from report import Report, in_order
 
 BOTH_COMPILERS = pytest.mark.parametrize("program", ["stacks", "stacks-clang"])
@@ -135,7 +135,7 @@ def test_deleted_program_is_still_named(start, watch, tmp_path):
 
 
 def run_to_report(tmp_path, *command):
-    result = memwatch("run", "-i", "1h", "-o", tmp_path / "report.json", "--", *command)
+    result = memwatch("run", *EXACT, "-i", "1h", "-o", tmp_path / "report.json", "--", *command)
     assert result.returncode == 0, result.stderr
     report = Report.read(tmp_path / "report.json")
     return report, report.workers[0]

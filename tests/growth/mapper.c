@@ -50,10 +50,8 @@ FRAME static void map_by_raw_syscall(void)
     keep(NULL);
 }
 
-/* The first call tells memwatch where the break is. */
 FRAME static void move_break(char **arguments)
 {
-    keep(sbrk(4096));
     keep(sbrk((intptr_t)(6 * MIB)));
     keep(sbrk(-(intptr_t)(4 * MIB)));
 }

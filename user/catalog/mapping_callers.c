@@ -58,7 +58,7 @@ bool mapping_is_allocators(const struct stack *stack)
             return true;
     }
     /* memalign() leaves no named frame, since it ends in a jump. */
-    return first > 0 && first < stack->depth && is_in_c_library(stack->frames[first]);
+    return first < stack->depth && is_in_c_library(stack->frames[first]);
 }
 
 bool mapping_is_loaders(const struct stack *stack)

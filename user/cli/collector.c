@@ -99,8 +99,9 @@ static void *collect(void *argument)
         if (keeper_is_due(collector->keeper, is_refresh))
             keep_files(collector);
         /* After a slow look, rest a while rather than catch up. */
-        if (is_refresh) next_refresh =
-            fmax(next_refresh + collector->interval, clock_now() + collector->interval / 2);
+        if (is_refresh)
+            next_refresh =
+                fmax(next_refresh + collector->interval, clock_now() + collector->interval / 2);
     }
     return NULL;
 }

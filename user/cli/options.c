@@ -244,7 +244,7 @@ void options_write_help(FILE *out)
           "\nIn auto, a busy worker's heap is traced only in short windows, when it grows.\n"
           "In exact, a job that allocates all the time runs several times slower.\n\n"
           "Exit status: 0 done, 1 could not watch, read or write, 2 wrong usage,\n"
-"3 --fail-over tripped.\n",
+          "3 --fail-over tripped.\n",
           out);
 }
 
@@ -398,8 +398,8 @@ bool options_parse(struct options *options, char **argv, struct error *error)
 
     *options = (struct options){.duration = INFINITY,
                                 .interval = 1,
-.policy = {MODE_AUTO, DEFAULT_BUDGET / 100.0},
-.fail_over = INFINITY,
+                                .policy = {MODE_AUTO, DEFAULT_BUDGET / 100.0},
+                                .fail_over = INFINITY,
                                 .limits = {DEFAULT_BLOCKS, DEFAULT_STACKS},
                                 .max_report = DEFAULT_MAX_REPORT,
                                 .words = argv};

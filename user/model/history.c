@@ -6,6 +6,9 @@
 /* A new process takes about this long to load itself, which says nothing of its rate later. */
 static const double START_UP_SECONDS = 1;
 
+/* Pages mostly repeat what another site says better, and a single sample says next to nothing. */
+enum { PAGES_HANDICAP = 4, ONE_SAMPLE_BYTES = 65536 };
+
 static void picture_totals(struct history *history, struct worker_picture *picture, bool is_sample)
 {
     const struct trend_clock *clock = &history->groups.clock;
@@ -63,7 +66,8 @@ static void note_cut_stacks(struct worker_picture *picture)
         if (site->place.pool || domain_is_pages(site->place.domain))
             continue;
         all_bytes += site_cost(site);
-        if (site->stack->cut != CUT_NONE) {
+        if (site->stack->cut != CUT_NONE &&
+            (site_cost(site) > 0 || site->place.domain != DOMAIN_MMAP)) {
             bytes += site_cost(site);
             count += site->live_count;
         }
@@ -73,10 +77,11 @@ static void note_cut_stacks(struct worker_picture *picture)
     blind_spots_add(&picture->facts.blind_spots, BLIND_INCOMPLETE_STACKS, (uint64_t)count, share);
 }
 
-/* Pages mostly repeat what another site says better, so they must be well ahead to rank ahead. */
 static int64_t ranked(const struct site *site, int64_t figure)
 {
-    return MAX(figure, 0) / (domain_is_pages(site->place.domain) ? 4 : 1);
+    if (!domain_is_pages(site->place.domain))
+        return MAX(figure, 0);
+    return site->live_bytes > ONE_SAMPLE_BYTES ? MAX(figure, 0) / PAGES_HANDICAP : 0;
 }
 
 static int compare_sites(const void *left, const void *right)

@@ -157,8 +157,9 @@ static bool read_teeth(const struct series *series, double seconds, struct shape
     if (teeth.count == 0 || teeth.irregular * TEETH_PER_IRREGULAR > teeth.count ||
         series->value > teeth.peak * PEAK_MARGIN)
         return false;
-    double period = teeth.count > 1 ? (teeth.last_fall - teeth.first_fall) / (teeth.count - 1)
-                                    : teeth.rise_seconds;
+    double period = teeth.count > 1
+                        ? (teeth.last_fall - teeth.first_fall) / (teeth.count + teeth.irregular - 1)
+                        : teeth.rise_seconds;
 
     *shape = (struct shape){teeth.count > 1 ? SHAPE_SAWTOOTH : SHAPE_TOO_EARLY,
                             teeth.count == 1,
@@ -174,9 +175,9 @@ static struct shape sharpen_teeth(const struct series *series, struct shape shap
 {
     struct shape finer;
 
-    for (int halvings = 1; shape.kind == SHAPE_SAWTOOTH &&
-                           read_teeth(series, ldexp(seconds, -halvings), &finer) &&
-                           finer.kind == SHAPE_SAWTOOTH;
+    for (int halvings = 1;
+         shape.kind == SHAPE_SAWTOOTH && read_teeth(series, ldexp(seconds, -halvings), &finer) &&
+         finer.kind == SHAPE_SAWTOOTH;
          halvings++) {
         finer.seconds = shape.seconds;
         shape = finer;

@@ -45,13 +45,14 @@ static bool is_tooth(const struct series_point *trough, const struct series_poin
 static void note_fall(struct teeth *teeth, const struct series_point *trough,
                       const struct series_point *peak, const struct series_point *fall)
 {
+    if (teeth->count + teeth->irregular == 0)
+        teeth->first_fall = fall->time;
+    teeth->last_fall = fall->time;
     if (!is_tooth(trough, peak, fall)) {
         teeth->irregular++;
         return;
     }
-    if (teeth->count++ == 0)
-        teeth->first_fall = fall->time;
-    teeth->last_fall = fall->time;
+    teeth->count++;
     teeth->rise += rise_of(trough, peak);
     teeth->rise_seconds += peak->time - trough->time;
     teeth->peak = fmax(teeth->peak, fmaxf(peak->high, fall->high));

@@ -6,7 +6,7 @@
 struct teeth {
     unsigned count;
     unsigned irregular; /* falls that end no such rise */
-    double first_fall;
+    double first_fall;  /* these two are of any fall */
     double last_fall;
     double rise;         /* of all of them together */
     double rise_seconds; /* likewise */

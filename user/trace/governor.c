@@ -67,7 +67,8 @@ static double left_in_minute(const struct governor *governor)
 {
     double budget = minute_budget(governor);
 
-    return budget - fmin(RESERVE_SECONDS, budget * LARGEST_RESERVE_SHARE) - spent_in_minute(governor);
+    return budget - fmin(RESERVE_SECONDS, budget * LARGEST_RESERVE_SHARE) -
+           spent_in_minute(governor);
 }
 
 static bool is_wanted(const struct governor *governor)
@@ -256,7 +257,8 @@ static void try_again(struct governor *governor)
 
 static bool is_drained(const struct governor *governor)
 {
-    return governor->now - governor->phase_start >= LONGEST_WINDOW_PHASE || left_in_minute(governor) < 0 ||
+    return governor->now - governor->phase_start >= LONGEST_WINDOW_PHASE ||
+           left_in_minute(governor) < 0 ||
            governor->phase_cost >= minute_budget(governor) * DRAINING_SHARE;
 }
 
