@@ -38,7 +38,10 @@ def measure(folder, shape, scale):
     run(source, "-o", path)
     seconds, cpu = map(statistics.median, zip(*(run(path) for _ in range(ROUNDS)), strict=True))
     megabytes = path.stat().st_size / made.MB
-    print(f"opening {megabytes:.0f} MB, mostly {shape}: {seconds:.2f} s, {cpu:.2f} s of CPU", flush=True)
+    print(
+        f"opening {megabytes:.0f} MB, mostly {shape}: {seconds:.2f} s, {cpu:.2f} s of CPU",
+        flush=True,
+    )
     return seconds / megabytes, cpu / megabytes
 
 
