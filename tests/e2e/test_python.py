@@ -1,5 +1,6 @@
 """Python frames, on Debian's interpreter. tests/real/check_runtimes.py covers other versions."""
 
+import gzip
 import shutil
 import subprocess
 from pathlib import Path
@@ -44,6 +45,19 @@ def test_each_domain_names_the_line(start, watch, tmp_path):
     for domain in "cuda-device", "pool":
         sites = sites_at(report, job.pid, "python_frames.py", domain, domain)
         assert totals(sites) == (1 << 20, 1), domain
+
+
+def test_every_export_has_the_frames(start, watch, tmp_path):
+    job = start(*python_command(PYTHON, "hot_line", tmp_path))
+    watching = watch(job.pid, *EXACT)
+    job.advance("done")
+    watching.stop()
+
+    for form in "text", "json", "html", "pprof", "folded":
+        path = tmp_path / f"export.{form}"
+        assert memwatch("report", watching.path, "--format", form, "-o", path).returncode == 0
+        data = gzip.decompress(path.read_bytes()) if form == "pprof" else path.read_bytes()
+        assert b"hot_line" in data.replace(b" hot_line /", b""), form  # not the command's word
 
 
 def test_deep_stacks_keep_their_innermost_frames(play, tmp_path):
