@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT
+from observer import summaries
 from report import in_order
 
 SOURCES = ROOT / "tests" / "runtimes"
 BUILT = ROOT / "build" / "workloads" / "runtimes"
 JAVA = "/usr/lib/jvm/java-17-openjdk-amd64/bin/java"
-EXACT = ()
 
 
 def marked_line(source, mark):
@@ -25,7 +25,7 @@ def managed_frames(report, site, language):
 
 
 def heap_sites(report, pid):
-    return [site for site in report.worker(pid)["sites"] if site["domain"] == "heap"]
+    return report.ledger(pid, "heap")
 
 
 def sites_at(report, pid, source, mark, domain="heap"):
@@ -49,7 +49,7 @@ def python_command(python, scenario, tmp_path):
 
 def play_python(play, tmp_path, python, scenario):
     """Returns the report, the sites of the workload's keep(), and its bytes and blocks by stack."""
-    report, pid = play(*python_command(python, scenario, tmp_path), flags=EXACT)
+    report, pid = play(*python_command(python, scenario, tmp_path))
     truth = defaultdict(lambda: (0, 0))
     for size, frames in json.loads((tmp_path / "truth.json").read_text()).items():
         stack = tuple(map(tuple, frames))
@@ -99,7 +99,7 @@ def check_woven(frames):
 
 
 def check_python_hot_line(play, tmp_path, python):
-    report, pid = play(*python_command(python, "hot_line", tmp_path), flags=EXACT)
+    report, pid = play(*python_command(python, "hot_line", tmp_path))
 
     (site,) = sites_at(report, pid, "python_frames.py", "hot")
     assert totals([site]) == (5000 * 1000, 5000)
@@ -131,7 +131,7 @@ def visible_java_frames(report, site):
 
 def check_java_tells_the_same(play, tmp_path, java, flags=()):
     path = tmp_path / "truth"
-    report, pid = play(*java_command(java, "Frames", path, flags=flags), flags=EXACT)
+    report, pid = play(*java_command(java, "Frames", path, flags=flags))
     truth = [line.split() for line in path.read_text().splitlines()]
     stacks = [(site, visible_java_frames(report, site)) for site in heap_sites(report, pid)]
 
@@ -168,3 +168,14 @@ def check_jvm_figures(start, watch, java, flags=()):
     assert truth["heap_used_bytes"] > 50_000_000
     assert {name: figures[name] for name in sizes} == pytest.approx(truth, rel=0.1)
     assert figures["collections"] >= collections > 0  # a concurrent cycle's pauses count too
+
+
+def check_finding(reports, kind, function, source, mark):
+    """No other kind is ever found, and this one names the marked line. Returns the last of it."""
+    assert {f["kind"] for report in reports for f in report.data["findings"]} == {kind}, summaries(
+        reports
+    )
+    (finding,) = reports[-1].data["findings"]
+    where = f"{function} ({Path(source).name}:{marked_line(source, mark)})"
+    assert f" in {where}" in finding["summary"]
+    return finding

@@ -3,7 +3,7 @@
 import os
 import select
 
-from runtime_checks import EXACT, JAVA, heap_sites, java_command, managed_frames, sites_at, totals
+from runtime_checks import JAVA, heap_sites, java_command, managed_frames, sites_at, totals
 
 SECONDS = int(os.environ["SOAK_SECONDS"])
 
@@ -11,7 +11,7 @@ SECONDS = int(os.environ["SOAK_SECONDS"])
 def test_a_busy_jvm_survives_and_every_name_is_right(start, watch, tmp_path):
     small = "-Xmx128m", "-XX:ReservedCodeCacheSize=32m"
     job = start(*java_command(JAVA, "Stress", SECONDS, tmp_path, flags=small))
-    watching = watch(job.pid, *EXACT, "-i", "5", "--max-report", "1GB")
+    watching = watch(job.pid, "-i", "5", "--max-report", "1GB")
     job.go()
     select.select([job.process.stdout], [], [], SECONDS)
     classes = job.expect("classes")

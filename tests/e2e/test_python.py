@@ -5,10 +5,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from harness import PYTHON, ROOT, memwatch
+import pytest
+from harness import EXACT, PYTHON, ROOT, memwatch
 from report import Report
 from runtime_checks import (
-    EXACT,
     check_python_hot_line,
     check_python_paths,
     check_python_tells_the_same,
@@ -36,7 +36,7 @@ def test_a_line_stays_one_site_as_it_is_specialized(play, tmp_path):
 
 def test_each_domain_names_the_line(start, watch, tmp_path):
     job = start(*python_command(PYTHON, "other_domains", tmp_path), env={"BUILD": ROOT / "build"})
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid)
     job.advance("loaded")
     watching.sync()
     job.advance("done")
@@ -45,11 +45,15 @@ def test_each_domain_names_the_line(start, watch, tmp_path):
     for domain in "cuda-device", "pool":
         sites = sites_at(report, job.pid, "python_frames.py", domain, domain)
         assert totals(sites) == (1 << 20, 1), domain
+    assert len(sites_at(report, job.pid, "python_frames.py", "mmap", "mmap")) == 1
+    touched = sites_at(report, job.pid, "python_frames.py", "pages", "pages")
+    assert totals(touched)[0] == pytest.approx(64 << 20, rel=0.5)
+    assert all(site["estimated"] for site in touched)
 
 
 def test_every_export_has_the_frames(start, watch, tmp_path):
     job = start(*python_command(PYTHON, "hot_line", tmp_path))
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid)
     job.advance("done")
     watching.stop()
 

@@ -9,8 +9,12 @@ from pathlib import Path
 import pytest
 from e2e.conftest import cleanup, play, start, watch
 from harness import ROOT
+from observer import has_settled, observe
 from runtime_checks import (
-    EXACT,
+    BUILT,
+    JAVA,
+    SOURCES,
+    check_finding,
     check_java_tells_the_same,
     check_jvm_figures,
     check_python_hot_line,
@@ -22,6 +26,8 @@ from runtime_checks import (
 )
 
 INSTALLED = ROOT / "build" / "real" / "runtimes"
+TORCH_PYTHON = ROOT / "build" / "real" / "conda" / "bin" / "python"
+SCALA_LIBRARY = "/usr/share/java/scala-library.jar"
 MINORS = range(8, 15)
 
 # conda-forge's are static and have symbols. pyenv's, where there are any, use libpython.
@@ -80,7 +86,7 @@ def test_jvm_figures(start, watch, version, collector):
 
 
 def test_unknown_jvm(play, tmp_path):
-    report, pid = play(*java_command(java_of(25), "Frames", tmp_path / "truth"), flags=EXACT)
+    report, pid = play(*java_command(java_of(25), "Frames", tmp_path / "truth"))
 
     sites = [site for site in heap_sites(report, pid) if "storage_alloc" in report.functions(site)]
     assert {report.stack(site)["cut"] for site in sites} == {"unknown-code"}
@@ -89,3 +95,25 @@ def test_unknown_jvm(play, tmp_path):
     }
     (spot,) = (s for s in report.data["blind_spots"] if s["kind"] == "runtime-unknown")
     assert "HotSpot 25" in spot["summary"]
+
+
+def test_undisposed_arrays_are_a_leak_at_the_scala_line(tmp_path):
+    command = JAVA, f"-Djava.library.path={BUILT}", "-cp", f"{BUILT}:{SCALA_LIBRARY}", "Undisposed"
+    _, reports = observe(tmp_path / "watch", command, has_settled)
+
+    function = "Undisposed$$anonfun$describe$1.apply"
+    finding = check_finding(reports, "leak", function, "../real/Undisposed.scala", "scala")
+    assert "NDArray.at" in finding["summary"]
+    assert "while the Java heap is flat" in finding["summary"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "kind", "function"),
+    [("loss", "leak", "kept_losses"), ("getitem", "copy-on-write", "Captions.__getitem__")],
+)
+def test_pytorch(tmp_path, scenario, kind, function):
+    script = "../real/torch_training.py"
+    command = TORCH_PYTHON, "-B", SOURCES / script, scenario
+    _, reports = observe(tmp_path / "watch", command, has_settled)
+
+    check_finding(reports, kind, function, script, scenario)

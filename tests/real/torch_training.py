@@ -48,4 +48,4 @@ def data_loader():
 
 
 torch.set_num_threads(1)
-{"losses": kept_losses, "loader": data_loader}[sys.argv[1]]()
+{"loss": kept_losses, "getitem": data_loader}[sys.argv[1]]()

@@ -8,6 +8,7 @@ import ctypes
 import functools
 import gc
 import json
+import mmap
 import os
 import sys
 import threading
@@ -180,6 +181,9 @@ def other_domains():
     checkpoint("loaded")
     cuda.cudaMalloc(ctypes.byref(ctypes.c_void_p()), 1 << 20)  # mark: cuda-device
     c10._ZN3c109alloc_cpuEm(1 << 20)  # mark: pool
+    truth["mapping"] = mmap.mmap(-1, 4 << 20, mmap.MAP_PRIVATE)  # mark: mmap
+    truth["mapping"].write(bytes(4 << 20))
+    truth["rows"] = [bytes(479) for _ in range(1 << 17)]  # mark: pages
 
 
 def deep():

@@ -8,7 +8,7 @@ import org.apache.standin.NDArray;
  * test has seen enough and says so.
  */
 public class Handles {
-    static final int SIZE = 100_000;
+    static final int SIZE = 50_000;
     static final int STEPS_BETWEEN_COLLECTIONS = 200;
     static final List<Object> kept = new ArrayList<>();
     static final NDArray batch = new NDArray(SIZE);
