@@ -68,7 +68,7 @@ static struct words words_for(const struct case_file *file)
         words.s = "s";
     }
     if (finding->stack && headline_frame(finding->stack)) {
-        AUTO_FREE char *frame = describe_frame(headline_frame(finding->stack));
+        AUTO_FREE char *frame = describe_headline(finding->stack);
         free(words.where);
         words.where = must_format(" in %s", frame);
     }

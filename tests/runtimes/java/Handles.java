@@ -37,9 +37,6 @@ public class Handles {
                 scratch = scratch == null ? ByteBuffer.allocateDirect(SIZE) : scratch;
                 scratch.put(step % SIZE, (byte) 1);
                 break;
-            case "java-heap":
-                kept.add(new byte[SIZE]);
-                break;
             default:
                 throw new IllegalArgumentException(scenario);
         }
