@@ -9,7 +9,7 @@ FUZZ_TARGETS := $(FUZZ_NAMES:%=$(FUZZ)/tests/fuzz/fuzz_%.o)
 
 FUZZ_SEEDS_elf := $(addprefix $(WORKLOADS)/,libcodec.so libinterposer.so \
 	pools/tvm-stripped/libtvm_runtime.so) $(FUZZ)/no-eh-frame.so
-FUZZ_SEEDS_proc := /proc/self/maps /proc/self/stat /proc/self/status /proc/self/smaps_rollup
+FUZZ_SEEDS_proc := $(addprefix /proc/self/,maps stat status smaps_rollup cgroup schedstat)
 $(FUZZ)/fuzz_proc: FUZZ_LINK_FLAGS = -Wl,--wrap=open,--wrap=fopen
 
 .PHONY: fuzz $(FUZZ_NAMES:%=fuzz/%)
