@@ -5,6 +5,7 @@
 #include "bpf/arch_x86_64.h"
 #include "bpf/code_tables.h"
 #include "bpf/memory.h"
+#include "bpf/oom.h"
 #include "bpf/recorder.h"
 #include "bpf/workers.h"
 
@@ -101,7 +102,12 @@ static void on_last_thread_exit(struct task_struct *task, const struct worker_st
     if (bpf_map_delete_elem(&workers, &pid) != 0)
         return;
     bool by_group = task->signal->flags & SIGNAL_GROUP_EXIT;
-    announce(task, &last, EVENT_EXIT, by_group ? task->signal->group_exit_code : task->exit_code);
+    int status = by_group ? task->signal->group_exit_code : task->exit_code;
+
+    if (status == SIGKILL && is_oom_victim(task))
+        announce(task, &last, EVENT_OOM_EXIT, task->signal->maxrss);
+    else
+        announce(task, &last, EVENT_EXIT, status);
 }
 
 /* Probes hang on one thread, at first the leader, and must move when it exits alone. */

@@ -69,6 +69,7 @@ enum worker_event_kind {
     EVENT_CODE_MAPPED,
     EVENT_THREAD_EXIT, /* sent only for the leader, and for any thread that outlives it */
     EVENT_EXIT,
+    EVENT_OOM_EXIT,
 };
 
 struct worker_event {
@@ -79,6 +80,7 @@ struct worker_event {
         __u32 parent_pid;  /* EVENT_FORK */
         __u32 thread_id;   /* EVENT_THREAD_EXIT */
         __u32 wait_status; /* EVENT_EXIT */
+        __u32 peak_pages;  /* EVENT_OOM_EXIT: the most that was ever resident */
     };
     __u32 unused;
     __u64 time_ns; /* CLOCK_MONOTONIC */

@@ -11,9 +11,9 @@ test-html:
 	$(Q)$(PYTEST) tests/exports/check_html.py $(PYTEST_FLAGS)
 
 test-fleet:
-	$(Q)tools/install-packages build test fleet
-	$(Q)$(MAKE) -j$(JOBS) all test-programs $(PROMETHEUS)/usr/bin/promtool
-	$(Q)$(PYTEST) tests/exports/check_fleet.py $(PYTEST_FLAGS)
+	$(Q)tools/install-packages build test vm fleet
+	$(Q)$(MAKE) -j$(JOBS) all test-programs vm-images $(PROMETHEUS)/usr/bin/promtool
+	$(Q)$(PYTEST) tests/exports/check_fleet.py tests/vm/check_unit.py $(PYTEST_FLAGS)
 
 # Unpacked, since installing them would start servers that listen on every address.
 $(PROMETHEUS)/usr/bin/promtool:

@@ -40,6 +40,7 @@ struct worker_facts {
     bool is_fork; /* it has not exec'd since */
     uint64_t rss_bytes;
     uint64_t private_bytes;
+    uint64_t peak_rss_bytes; /* of an OOM victim only */
     struct footprint footprint;
     struct memory_limit limit;
     struct memory_limit device_limit; /* of the GPU that it uses most */
@@ -75,7 +76,7 @@ enum event_kind {
     EVENT_ALLOCATION_FAILED, /* `count` times, for `bytes` each */
     EVENT_POOL_FLUSH,        /* `count` buffers of `bytes` in all were given back */
     EVENT_TRACING_CHANGED,   /* `status` is the new tracing_state */
-    EVENT_OOM_KILL,          /* of a worker that had `bytes` resident */
+    EVENT_OOM_KILL,          /* `bytes` is the victim's peak RSS */
     EVENT_KINDS,
 };
 

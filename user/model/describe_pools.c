@@ -133,7 +133,7 @@ char *describe_happening(const struct event *event)
     if (event->kind == EVENT_TRACING_CHANGED)
         return must_format("heap tracing is now %s", tracing_state_name(event->status));
     if (event->kind == EVENT_OOM_KILL)
-        return must_format("ended by the OOM killer, with %s resident",
+        return must_format("ended by the OOM killer, after its RSS had reached %s",
                            format_bytes((double)event->bytes).text);
     if (event->kind == EVENT_POOL_FLUSH)
         return must_format("%s released %s in %s buffer%s", place,

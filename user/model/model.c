@@ -2,6 +2,7 @@
 
 #include "user/model/conclude.h"
 #include "user/model/graveyard.h"
+#include "user/model/oom_events.h"
 #include "user/model/subject.h"
 
 #include <math.h>
@@ -285,7 +286,8 @@ struct snapshot *model_snapshot(const struct model *model, bool is_final)
     blind_spots_add_all(&snapshot->blind_spots, &model->graveyard.forgotten_spots);
     events_add_all(&snapshot->events, &model->events);
     events_add_all(&snapshot->events, &model->tracing_events);
-    if (model->tracing_events.count > 0)
+    add_oom_events(snapshot);
+    if (snapshot->events.count > model->events.count)
         vec_sort(&snapshot->events, compare_events);
     return snapshot;
 }

@@ -155,6 +155,11 @@ void roster_handle(struct roster *roster, const struct worker_event *event)
     if (event->state.space > worker->state.space)
         name_after_event(worker, event);
     worker_set_state(&roster->context, worker, &event->state);
+    if (event->kind == EVENT_OOM_EXIT) {
+        worker->facts.peak_rss_bytes = (uint64_t)event->peak_pages * getpagesize();
+        finish(roster, worker, (struct worker_exit){KILLED_BY_OOM, SIGKILL});
+        return;
+    }
     if (event->kind == EVENT_EXIT) {
         finish(roster, worker, exit_of((int)event->wait_status));
         return;

@@ -53,7 +53,12 @@ struct signal_struct {
     atomic_t live;
     int group_exit_code;
     unsigned int flags;
+    unsigned long maxrss;
+    struct mm_struct *oom_mm;
 };
+
+typedef struct spinlock {
+} spinlock_t;
 
 struct xol_area {
     unsigned long vaddr;
@@ -102,11 +107,13 @@ struct task_struct {
     struct pid *thread_pid;
     char comm[16];
     struct signal_struct *signal;
+    spinlock_t alloc_lock;
 };
 
 #pragma clang attribute pop
 
 /* Macros leave no trace in BTF. */
+#define SIGKILL 9
 #define SIGNAL_GROUP_EXIT 0x4
 #define PROT_EXEC 0x4
 #define PF_EXITING 0x4
