@@ -1,9 +1,10 @@
 #include "tui/digest.h"
 
+#include "tui/prefetch.h"
 #include "user/model/describe.h"
 
 /* Work is counted in look-ups. Judging a new function takes as long as a few dozen. */
-enum { LOOKUPS_PER_STEP = 16000, LOOKUPS_PER_NEW_FUNCTION = 30, MOST_LABELS = 2 };
+enum { LOOKUPS_PER_STEP = 8000, LOOKUPS_PER_NEW_FUNCTION = 30, MOST_LABELS = 2 };
 
 struct path_key path_key_of(const struct worker_picture *worker, const struct stack *stack,
                             struct site_place place)
@@ -11,6 +12,21 @@ struct path_key path_key_of(const struct worker_picture *worker, const struct st
     bool is_past = worker && place.domain == DOMAIN_HEAP && worker->facts.tracing.window_time != 0;
 
     return (struct path_key){stack->key, place, is_past};
+}
+
+uint64_t row_id(uint64_t parent, uint64_t part)
+{
+    uint64_t mixed = (parent + 1) * 0x9e3779b97f4a7c15U;
+
+    return (mixed ^ mixed >> 29) + part;
+}
+
+uint64_t path_key_id(struct path_key key)
+{
+    uint64_t id = row_id(key.stack_key, (uintptr_t)key.place.pool);
+
+    return row_id(row_id(id, (uint32_t)key.place.device),
+                  2 * (uint64_t)key.place.domain + key.is_past);
 }
 
 static void add_labels(struct function_table *functions, struct call_path *path, enum stack_cut cut)
@@ -30,6 +46,8 @@ static struct call_path *path_create(struct path_index *index, struct path_key k
     struct call_path *path = must_calloc(1, sizeof(*path) + room * sizeof(uint32_t));
 
     path->key = key;
+    path->slot = index->free_slots.count > 0 ? index->free_slots.items[--index->free_slots.count]
+                                             : index->slots++;
     add_labels(&index->functions, path, stack->cut);
     for (size_t i = stack->depth; i-- > 0;)
         path->functions[path->length++] = functions_add_frame(&index->functions, stack->frames[i]);
@@ -44,7 +62,10 @@ static struct call_path *path_create(struct path_index *index, struct path_key k
 /* Returns the work done. */
 static size_t digest_next_site(struct path_index *index, struct digested_worker *worker)
 {
-    const struct site *site = &worker->picture->sites.items[worker->paths.count];
+    const struct site *site = &worker->picture->sites.items[worker->sites.count];
+
+    if (worker->sites.count + LOOK_AHEAD < worker->picture->sites.count)
+        prefetch(site[LOOK_AHEAD].stack, 1);
     struct path_key key = path_key_of(worker->picture, site->stack, site->place);
     struct call_path *path = hash_find(index->paths, key);
     size_t known_functions = index->functions.list.count;
@@ -53,7 +74,7 @@ static size_t digest_next_site(struct path_index *index, struct digested_worker 
     if (!path)
         path = path_create(index, key, site->stack);
     path->users++;
-    vec_push(&worker->paths, path);
+    vec_push(&worker->sites, (struct digested_site){path, path_key_id(key), path->slot});
     return work + LOOKUPS_PER_NEW_FUNCTION * (index->functions.list.count - known_functions);
 }
 
@@ -62,7 +83,7 @@ bool digest_step(struct digest *digest)
     for (size_t work = 0; digest->finished_workers < digest->workers.count;) {
         struct digested_worker *worker = &digest->workers.items[digest->finished_workers];
 
-        if (worker->paths.count == worker->picture->sites.count)
+        if (worker->sites.count == worker->picture->sites.count)
             digest->finished_workers++;
         else if (work >= LOOKUPS_PER_STEP)
             return false;
@@ -103,6 +124,7 @@ static void path_release(struct path_index *index, struct call_path *path)
 {
     if (--path->users > 0)
         return;
+    vec_push(&index->free_slots, path->slot);
     hash_remove(index->paths, path);
     free(path);
 }
@@ -112,9 +134,9 @@ void digest_release(struct digest *digest)
     if (!digest || --digest->references > 0)
         return;
     vec_for_each (worker, &digest->workers) {
-        vec_for_each (path, &worker->paths)
-            path_release(digest->index, *path);
-        vec_free(&worker->paths);
+        vec_for_each (site, &worker->sites)
+            path_release(digest->index, site->path);
+        vec_free(&worker->sites);
     }
     vec_free(&digest->workers);
     snapshot_destroy(digest->snapshot);

@@ -18,7 +18,7 @@ struct path_key {
 /* A stack in one place, as function numbers: first a label for the place, then outermost first. */
 struct call_path {
     struct path_key key;
-    size_t row; /* scratch, for whoever adds up sites */
+    uint32_t slot; /* small, and no other path's while this one lives */
     uint32_t length;
     uint32_t folded_length;
     size_t users;
@@ -30,12 +30,21 @@ struct call_path {
 struct path_index {
     struct function_table functions;
     struct call_path *paths;
+    uint32_t slots;
+    VEC(uint32_t) free_slots;
+};
+
+/* Repeats what adding up sites needs of the path, since fetching that would miss the cache. */
+struct digested_site {
+    struct call_path *path;
+    uint64_t id;
+    uint32_t slot;
 };
 
 struct digested_worker {
     uint64_t id;
     const struct worker_picture *picture;
-    VEC(struct call_path *) paths; /* one for each site */
+    VEC(struct digested_site) sites;
 };
 
 struct digest {
@@ -66,6 +75,11 @@ const struct worker_picture *digest_worker_by_pid(const struct digest *digest, u
 
 struct path_key path_key_of(const struct worker_picture *worker, const struct stack *stack,
                             struct site_place place);
+
+uint64_t path_key_id(struct path_key key);
+
+/* Makes an id from that of a parent, and one of its parts. */
+uint64_t row_id(uint64_t parent, uint64_t part);
 
 static inline bool is_running(const struct worker_picture *worker)
 {

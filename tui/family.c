@@ -155,7 +155,7 @@ void arrange_by_role(struct view *view, enum order order)
     vec_for_each (role, &view->shown->snapshot->roles)
         add_heading(&headings, view, &workers, role);
     add_heading(&headings, view, &workers, &FORGOTTEN);
-    rows_sort(&headings, 0, order);
+    rows_sort(&headings, &view->spare_rows, 0, order);
     vec_for_each (heading, &headings) {
         bool is_folded = view_is_toggled(view, heading->id);
 

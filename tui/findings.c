@@ -6,7 +6,7 @@ uint64_t finding_id(const struct finding *finding)
 
     if (finding->has_place)
         key.place = finding->place;
-    return row_id(row_id(row_id_of_path(key), finding->role),
+    return row_id(row_id(path_key_id(key), finding->role),
                   finding->kind + (uint64_t)finding->host * FINDING_KINDS);
 }
 

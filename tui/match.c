@@ -1,6 +1,7 @@
 #include "tui/match.h"
 
 #include "tui/flame.h"
+#include "tui/prefetch.h"
 #include "tui/wording.h"
 
 #include <stdio.h>
@@ -90,6 +91,14 @@ bool matcher_accepts(struct matcher *matcher, const struct row *row)
     }
 }
 
+void matcher_look_ahead(const row_list *rows, size_t index)
+{
+    enum { USUAL_PATH_BYTES = 256 };
+
+    if (index + LOOK_AHEAD < rows->count && rows->items[index + LOOK_AHEAD].kind == ROW_STACK)
+        prefetch(rows->items[index + LOOK_AHEAD].stack.path, USUAL_PATH_BYTES);
+}
+
 void filter_rows(struct view *view, size_t first, const char *text)
 {
     if (text[0] == '\0')
@@ -98,6 +107,7 @@ void filter_rows(struct view *view, size_t first, const char *text)
     size_t kept = first;
 
     for (size_t i = first; i < view->rows.count; i++) {
+        matcher_look_ahead(&view->rows, i);
         if (matcher_accepts(&matcher, &view->rows.items[i]))
             view->rows.items[kept++] = view->rows.items[i];
         else

@@ -17,5 +17,8 @@ void matcher_free(struct matcher *matcher);
 
 bool matcher_accepts(struct matcher *matcher, const struct row *row);
 
+/* Makes a search faster that will soon try the rows after `index`. */
+void matcher_look_ahead(const row_list *rows, size_t index);
+
 /* Drops those of the view's rows, from `first` on, that do not contain `text`. */
 void filter_rows(struct view *view, size_t first, const char *text);

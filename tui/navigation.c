@@ -63,7 +63,7 @@ static void open_worker(struct view *view, const struct worker_picture *worker)
 
     if (finding && finding->stack) {
         page.selection.is_chosen = true;
-        page.selection.id = row_id_of_path(path_key_of(worker, finding->stack, finding->place));
+        page.selection.id = path_key_id(path_key_of(worker, finding->stack, finding->place));
     }
     view_push(view, page);
 }
@@ -132,6 +132,7 @@ void go_back(struct view *view, int unused)
     struct page *page = view_page(view);
 
     (void)unused;
+    view->rows_are_stale |= !view->search[0];
     if (view->search[0])
         view->search[0] = '\0';
     else if (page->kind == PAGE_FLAME && view->zoom.depth > 0)
@@ -142,5 +143,4 @@ void go_back(struct view *view, int unused)
         view_pop(view);
     else
         view->has_cursor = false;
-    view->rows_are_stale = true;
 }

@@ -44,7 +44,7 @@ static void list(struct view *view, const struct page *page)
                                    .event = {event->time, .traced = event}});
     }
     filter_rows(view, 0, page->filter);
-    rows_sort(&view->rows, 0, ORDER_GROWTH);
+    rows_sort(&view->rows, &view->spare_rows, 0, ORDER_GROWTH);
 }
 
 static enum style style_of(const struct view *view, const struct row *row, enum style usual)

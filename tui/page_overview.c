@@ -33,7 +33,7 @@ static void list_ranked(struct view *view, const struct page *page, bool long_go
         }
     }
     filter_rows(view, first, page->filter);
-    rows_sort(&view->rows, first, page->order);
+    rows_sort(&view->rows, &view->spare_rows, first, page->order);
 }
 
 static void list(struct view *view, const struct page *page)

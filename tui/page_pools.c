@@ -17,7 +17,7 @@ static void list(struct view *view, const struct page *page)
     vec_for_each (worker, &view->shown->workers)
         add_pool_rows(view, worker->picture);
     filter_rows(view, 0, page->filter);
-    rows_sort(&view->rows, 0, page->order);
+    rows_sort(&view->rows, &view->spare_rows, 0, page->order);
 }
 
 static void draw_in_use(const struct view *view, const struct row *row, struct area cell)

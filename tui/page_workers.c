@@ -14,7 +14,7 @@ static void list(struct view *view, const struct page *page)
     vec_for_each (worker, &view->shown->workers)
         add_worker_row(view, worker->picture);
     filter_rows(view, 0, page->filter);
-    rows_sort(&view->rows, 0, page->order);
+    rows_sort(&view->rows, &view->spare_rows, 0, page->order);
     if (view->is_by_role)
         arrange_by_role(view, page->order);
     else

@@ -31,6 +31,7 @@ void search_on(struct view *view, int direction)
     for (long tried = 0; tried < count; tried++, index += direction < 0 ? -1 : 1) {
         long wrapped = (index + count) % count;
 
+        matcher_look_ahead(&view->rows, (size_t)wrapped);
         if (matcher_accepts(&matcher, &view->rows.items[wrapped])) {
             view_select(view, wrapped);
             return;

@@ -1,10 +1,13 @@
 #include "tui/rows.h"
 
+#include "tui/prefetch.h"
+
 #include <string.h>
 
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
 struct rank {
-    int64_t first;
-    int64_t second;
+    uint64_t key; /* how far it is below the greatest */
     size_t index;
 };
 
@@ -15,63 +18,64 @@ void rows_clear(row_list *rows)
     rows->count = 0;
 }
 
-/* Ties keep their order, which is that of the workers' ids and so the same in each snapshot. */
-static int compare_ranks(const void *left, const void *right)
+static void sort_by_digit(const struct rank *from, struct rank *to, size_t count, int shift)
 {
-    const struct rank *a = left;
-    const struct rank *b = right;
+    size_t starts[DIGITS + 1] = {0};
 
-    if (a->first != b->first)
-        return COMPARE(b->first, a->first);
-    return a->second != b->second ? COMPARE(b->second, a->second) : COMPARE(a->index, b->index);
+    for (size_t i = 0; i < count; i++)
+        starts[(from[i].key >> shift) % DIGITS + 1]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        starts[digit] += starts[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        to[starts[(from[i].key >> shift) % DIGITS]++] = from[i];
 }
 
-/* In place, a cycle at a time. */
-static void permute(struct row *rows, struct rank *ranks, size_t count)
+/*
+ * A stable radix sort by `values[rank.index]`, since qsort() would use up the time that a key has.
+ * It goes to and fro between the halves of `ranks`, and leaves the result in the first.
+ */
+static void sort_ranks(struct rank *ranks, const int64_t *values, size_t count)
 {
-    for (size_t start = 0; start < count; start++) {
-        struct row displaced = rows[start];
-        size_t to = start;
+    int64_t greatest = INT64_MIN;
+    uint64_t bits = 0;
+    size_t half = 0;
 
-        for (size_t from; (from = ranks[to].index) != start; to = from) {
-            rows[to] = rows[from];
-            ranks[to].index = to;
-        }
-        rows[to] = displaced;
-        ranks[to].index = to;
+    for (size_t i = 0; i < count; i++)
+        greatest = values[i] > greatest ? values[i] : greatest;
+    for (size_t i = 0; i < count; i++) {
+        ranks[i].key = (uint64_t)greatest - (uint64_t)values[ranks[i].index];
+        bits |= ranks[i].key;
     }
+    for (int shift = 0; shift < 64 && bits >> shift; shift += DIGIT_BITS, half = count - half)
+        sort_by_digit(ranks + half, ranks + count - half, count, shift);
+    if (half != 0)
+        memcpy(ranks, ranks + half, count * sizeof(*ranks));
 }
 
-/* Rows are large, so it is their ranks that are sorted. */
-void rows_sort(row_list *rows, size_t first, enum order order)
+/* Ties keep their order, which is the same from one snapshot to the next. */
+void rows_sort(row_list *rows, row_list *spare, size_t first, enum order order)
 {
     size_t count = rows->count - first;
-    if (count < 2)
-        return;
-    AUTO_FREE struct rank *ranks = must_calloc(count, sizeof(*ranks));
+    AUTO_FREE struct rank *ranks = must_calloc(2 * count, sizeof(*ranks));
+    AUTO_FREE int64_t *values = must_calloc(2 * count, sizeof(*values));
+    row_list sorted = *spare;
 
     for (size_t i = 0; i < count; i++) {
         const struct row *row = &rows->items[first + i];
-        int64_t keys[] = {
-            [ORDER_GROWTH] = row->growth, [ORDER_SIZE] = row->bytes, [ORDER_COUNT] = row->count};
 
-        ranks[i] = (struct rank){keys[order], row->bytes, i};
+        ranks[i].index = i;
+        values[i] = row->bytes;
+        values[count + i] = order == ORDER_COUNT ? row->count : row->growth;
     }
-    qsort(ranks, count, sizeof(*ranks), compare_ranks);
-    permute(rows->items + first, ranks, count);
-}
-
-uint64_t row_id(uint64_t parent, uint64_t part)
-{
-    uint64_t mixed = (parent + 1) * 0x9e3779b97f4a7c15U;
-
-    return (mixed ^ mixed >> 29) + part;
-}
-
-uint64_t row_id_of_path(struct path_key key)
-{
-    uint64_t id = row_id(key.stack_key, (uintptr_t)key.place.pool);
-
-    return row_id(row_id(id, (uint32_t)key.place.device),
-                  2 * (uint64_t)key.place.domain + key.is_past);
+    sort_ranks(ranks, values, count);
+    if (order != ORDER_SIZE)
+        sort_ranks(ranks, values + count, count);
+    sorted.count = 0;
+    for (size_t i = 0; i < rows->count; i++) {
+        if (i >= first && i + LOOK_AHEAD < rows->count)
+            prefetch(&rows->items[first + ranks[i - first + LOOK_AHEAD].index], sizeof(struct row));
+        vec_push(&sorted, rows->items[i < first ? i : first + ranks[i - first].index]);
+    }
+    *spare = *rows;
+    *rows = sorted;
 }

@@ -65,8 +65,5 @@ typedef VEC(struct row) row_list;
 /* Keeps the room. */
 void rows_clear(row_list *rows);
 
-/* Sorts the rows from `first` on, the greatest first. */
-void rows_sort(row_list *rows, size_t first, enum order order);
-
-uint64_t row_id(uint64_t parent, uint64_t part);
-uint64_t row_id_of_path(struct path_key key);
+/* Sorts the rows from `first` on, the greatest first. `spare` is only room, kept for reuse. */
+void rows_sort(row_list *rows, row_list *spare, size_t first, enum order order);

@@ -50,21 +50,29 @@ static bool covers_place(const struct page *page, struct site_place place)
     return domains & BIT(place.domain);
 }
 
-/* `path->row` may be left over from another time, so it counts only if that row points back. */
-static struct row *row_of_path(row_list *rows, struct call_path *path, const struct site *site,
-                               const struct worker_picture *worker)
+struct tally {
+    row_list *rows;
+    uint32_t *numbers; /* of rows, from 1, by the slot of their path */
+};
+
+static struct row *row_of_site(struct tally tally, const struct digested_worker *worker,
+                               size_t index)
 {
-    if (path->row >= rows->count || rows->items[path->row].stack.path != path) {
-        path->row = rows->count;
-        vec_push(rows, (struct row){
-                           .id = row_id_of_path(path->key),
-                           .kind = ROW_STACK,
-                           .is_gone = true,
-                           .worker = worker,
-                           .stack = {path, site, .window_time = worker->facts.tracing.window_time},
-                       });
+    const struct digested_site *digested = &worker->sites.items[index];
+
+    if (tally.numbers[digested->slot] == 0) {
+        vec_push(tally.rows,
+                 (struct row){
+                     .id = digested->id,
+                     .kind = ROW_STACK,
+                     .is_gone = true,
+                     .worker = worker->picture,
+                     .stack = {digested->path, &worker->picture->sites.items[index],
+                               .window_time = worker->picture->facts.tracing.window_time},
+                 });
+        tally.numbers[digested->slot] = (uint32_t)tally.rows->count;
     }
-    return &rows->items[path->row];
+    return &tally.rows->items[tally.numbers[digested->slot] - 1];
 }
 
 static void add_site(struct row *row, const struct site *site, const struct worker_picture *worker,
@@ -84,18 +92,17 @@ static void add_site(struct row *row, const struct site *site, const struct work
     row->stack.window_time = MIN(row->stack.window_time, worker->facts.tracing.window_time);
 }
 
-static void add_sites(struct view *view, const struct page *page, const struct digest *digest,
-                      int sign)
+static void add_sites(struct tally tally, const struct view *view, const struct page *page,
+                      const struct digest *digest, int sign)
 {
     vec_for_each (worker, &digest->workers) {
         if (!page_covers_worker(view, page, worker->picture))
             continue;
-        for (size_t i = 0; i < worker->paths.count; i++) {
+        for (size_t i = 0; i < worker->sites.count; i++) {
             const struct site *site = &worker->picture->sites.items[i];
 
             if (covers_place(page, site->place))
-                add_site(row_of_path(&view->rows, worker->paths.items[i], site, worker->picture),
-                         site, worker->picture, sign);
+                add_site(row_of_site(tally, worker, i), site, worker->picture, sign);
         }
     }
 }
@@ -116,9 +123,12 @@ static void keep_changed(row_list *rows)
 
 void list_stacks(struct view *view, const struct page *page)
 {
-    add_sites(view, page, view->shown, 1);
+    AUTO_FREE uint32_t *numbers = must_calloc(view->index.slots, sizeof(*numbers));
+    struct tally tally = {&view->rows, numbers};
+
+    add_sites(tally, view, page, view->shown, 1);
     if (view->mark) {
-        add_sites(view, page, view->mark, -1);
+        add_sites(tally, view, page, view->mark, -1);
         keep_changed(&view->rows);
     }
     filter_rows(view, 0, page->filter);
@@ -127,7 +137,7 @@ void list_stacks(struct view *view, const struct page *page)
 void list_sorted_stacks(struct view *view, const struct page *page)
 {
     list_stacks(view, page);
-    rows_sort(&view->rows, 0, page->order);
+    rows_sort(&view->rows, &view->spare_rows, 0, page->order);
 }
 
 struct short_text word_scope(const struct view *view, const struct page *page)

@@ -28,6 +28,8 @@ void view_destroy(struct view *view)
     digest_release(view->saving);
     snapshot_destroy(view->waiting);
     functions_free(&view->index.functions);
+    vec_free(&view->index.free_slots);
+    vec_free(&view->spare_rows);
     journal_free(&view->journal);
     vec_free(&view->toggled);
     vec_free(&view->zoom.functions);

@@ -80,7 +80,8 @@ struct view {
     enum page_kind tab;
     struct page drilled[DEEPEST_DRILL];
     size_t depth;
-    row_list rows; /* of the page in front */
+    row_list rows;       /* of the page in front */
+    row_list spare_rows; /* room for working on them */
     bool rows_are_stale;
     uint64_t last_worker_id; /* that was selected */
 

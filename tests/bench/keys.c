@@ -99,6 +99,7 @@ static struct waits play(struct bench *bench, const char *keys)
         worst.step = fmax(worst.step, show(bench, sample_crowd_later(bench->latest)));
         worst.key = fmax(worst.key, press(bench, *keys));
     }
+    press(bench, '1');
     return worst;
 }
 

@@ -3,6 +3,8 @@
 #include "tests/screen/driver.h"
 #include "tests/screen/sample.h"
 
+#include <string.h>
+
 static void the_overview_answers_without_a_key(void **state)
 {
     AUTO_DRIVER driver = driver_create(sample_job(125));
@@ -197,6 +199,33 @@ static void the_flame_graph_is_walked_and_zoomed(void **state)
     assert_shows(driver, "+2.0 MB/s in 1 stack");
 }
 
+static bool begins_alike(const struct call_path *a, const struct call_path *b, int level)
+{
+    return a->length > (size_t)level &&
+           memcmp(a->functions, b->functions, (size_t)(level + 1) * sizeof(uint32_t)) == 0;
+}
+
+static void each_box_weighs_what_its_stacks_do(void **state)
+{
+    AUTO_DRIVER driver = driver_create(sample_crowd(3, 70));
+
+    driver_resize(driver, 300, 24);
+    driver_type(driver, "5u");
+    assert_true(driver->view->rows.count > 1000);
+    vec_for_each (box, &driver->view->rows) {
+        int64_t weight = 0;
+
+        vec_for_each (worker, &driver->view->shown->workers) {
+            for (size_t i = 0; i < worker->sites.count; i++) {
+                if (begins_alike(worker->sites.items[i].path, box->box.path, box->box.level))
+                    weight += worker->picture->sites.items[i].live_bytes;
+            }
+        }
+        assert_int_equal(box->bytes, weight);
+        assert_in_range(box->box.width, 1, 300 - box->box.left);
+    }
+}
+
 static void events_come_from_the_tracer_and_from_workers(void **state)
 {
     AUTO_DRIVER driver = driver_create(sample_job(125));
@@ -257,6 +286,7 @@ RUN_TESTS(TEST(the_overview_answers_without_a_key), TEST(without_findings_the_ve
           TEST(workers_are_a_tree_or_grouped_by_role), TEST(a_ring_of_reused_pids_loses_no_worker),
           TEST(pools_show_use_and_idle_buffers), TEST(stacks_add_up_only_what_belongs_together),
           TEST(a_window_is_never_shown_as_live), TEST(the_flame_graph_is_walked_and_zoomed),
+          TEST(each_box_weighs_what_its_stacks_do),
           TEST(events_come_from_the_tracer_and_from_workers),
           TEST(output_follows_its_end_until_scrolled_back),
           TEST(a_large_snapshot_is_taken_in_by_steps))
