@@ -245,6 +245,17 @@ static void add_children(struct builder *builder, const struct bundle *whole, in
     vec_free(&parts);
 }
 
+/* The roots say little, and in a deep graph they would leave the culprit out of sight. */
+static size_t tip_of_heaviest_path(const row_list *boxes)
+{
+    size_t tip = 0;
+
+    while (tip + 1 < boxes->count && boxes->items[tip + 1].box.parent == (int)tip &&
+           boxes->items[tip + 1].bytes >= boxes->items[tip].bytes / 2)
+        tip++;
+    return tip;
+}
+
 void flame_list(struct view *view, const struct page *page)
 {
     list_stacks(view, page);
@@ -260,6 +271,7 @@ void flame_list(struct view *view, const struct page *page)
     view->rows.count = 0;
     add_children(&builder, &all, 0, 0);
     view->spare_rows = stacks;
+    view->default_row = tip_of_heaviest_path(&view->rows);
 }
 
 void flame_climb(struct view *view, int direction)

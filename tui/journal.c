@@ -1,5 +1,6 @@
 #include "tui/journal.h"
 
+#include "tui/wording.h"
 #include "user/base/hash.h"
 #include "user/model/describe.h"
 
@@ -18,7 +19,7 @@ struct known_worker {
 static char *describe_milestone(enum milestone_kind kind, const struct worker_picture *worker)
 {
     const struct worker_facts *facts = &worker->facts;
-    const char *command = short_command(facts->command);
+    AUTO_FREE char *command = word_command(facts->command);
 
     if (kind == MILESTONE_FORK)
         return must_format("from %d: %.200s", facts->ppid, command);
@@ -45,7 +46,8 @@ static void note(struct journal *journal, enum milestone_kind kind,
              });
 }
 
-static void observe_worker(struct journal *journal, const struct worker_picture *worker)
+static void observe_worker(struct journal *journal, const struct worker_picture *worker,
+                           bool knows_forks)
 {
     struct known_worker *known = hash_find(journal->workers, worker->facts.id);
 
@@ -54,6 +56,8 @@ static void observe_worker(struct journal *journal, const struct worker_picture 
         known->id = worker->facts.id;
         hash_add(journal->workers, id, known);
         note(journal, worker->facts.seen_from_start ? MILESTONE_FORK : MILESTONE_ATTACH, worker);
+        if (knows_forks && worker->facts.seen_from_start && !worker->facts.is_fork)
+            note(journal, MILESTONE_EXEC, worker);
     } else if (known->space != worker->facts.space) {
         note(journal, MILESTONE_EXEC, worker);
     }
@@ -75,10 +79,10 @@ static void forget_oldest(struct journal *journal, size_t count)
     memmove(items, items + count, journal->milestones.count * sizeof(*items));
 }
 
-void journal_observe(struct journal *journal, const struct snapshot *snapshot)
+void journal_observe(struct journal *journal, const struct snapshot *snapshot, bool knows_forks)
 {
     vec_for_each (worker, &snapshot->workers)
-        observe_worker(journal, *worker);
+        observe_worker(journal, *worker, knows_forks);
     hash_for_each (known, journal->workers) {
         if (known->is_present) {
             known->is_present = false;

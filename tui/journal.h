@@ -22,5 +22,6 @@ struct journal {
     struct known_worker *workers;
 };
 
-void journal_observe(struct journal *journal, const struct snapshot *snapshot);
+/* `knows_forks` is false for a saved report, which does not say whether a new worker has exec'd. */
+void journal_observe(struct journal *journal, const struct snapshot *snapshot, bool knows_forks);
 void journal_free(struct journal *journal);

@@ -51,15 +51,24 @@ static void draw_box(struct view *view, struct area line, const struct row *box,
         put(&cell, style, fitting_name(cell, function_of(view, box)->name));
 }
 
-static void draw_boxes(struct view *view, struct area area, const struct row *selected)
+/* Returns the first level in sight. Some callees stay in sight too. */
+static int scroll(struct view *view, int level, int height)
 {
     struct selection *selection = &view_page(view)->selection;
-    int margin = MIN(area.height / 3, 3); /* so that some callees are in sight */
-    int lowest_top = MAX(selected->box.level - (area.height - 1 - margin), 0);
-    int top = MIN(MAX((int)selection->top, lowest_top), selected->box.level);
+    int levels = 0;
+
+    vec_for_each (box, &view->rows)
+        levels = MAX(levels, box->box.level + 1);
+    int top = MAX((int)selection->top, level + 1 + MIN(height / 3, 3) - height);
+    selection->top = (size_t)MAX(MIN(top, MIN(level, levels - height)), 0);
+    return (int)selection->top;
+}
+
+static void draw_boxes(struct view *view, struct area area, const struct row *selected)
+{
+    int top = scroll(view, selected->box.level, area.height);
     AUTO_MATCHER search = matcher_create(view, view->search);
 
-    selection->top = (size_t)top;
     view->rows_in_sight = area.height;
     vec_for_each (box, &view->rows) {
         struct area line = area_line(area, box->box.level - top);
@@ -77,7 +86,7 @@ static struct short_text word_weight(const struct view *view, const struct row *
                                      enum order order)
 {
     if (order == ORDER_COUNT)
-        return word_count(box->bytes, "block");
+        return word_blocks(box->bytes, box->box.site->place);
     if (view->mark)
         return format_change((double)box->bytes);
     return order == ORDER_GROWTH ? format_rate((double)box->bytes)

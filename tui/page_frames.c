@@ -130,7 +130,7 @@ static void draw_sizes(const struct view *view, struct area area, const struct h
     put(&line, STYLE_NOTABLE, tags);
     put_format(&line, STYLE_STRONG, "%s in %s",
                describe_bytes(total->live_bytes, total->estimated).text,
-               word_count(total->live_count, "block").text);
+               word_blocks(total->live_count, total->place).text);
     put_format(&line, STYLE_PLAIN, " of %s on average",
                format_bytes((double)total->live_bytes / (double)MAX(total->live_count, 1)).text);
     if (total->bytes_per_second != 0)

@@ -2,7 +2,6 @@
 #include "tui/chart.h"
 #include "tui/findings.h"
 #include "tui/layout.h"
-#include "tui/match.h"
 #include "tui/meter.h"
 #include "tui/pages.h"
 #include "tui/panels.h"
@@ -10,31 +9,9 @@
 #include "tui/wording.h"
 #include "tui/worker_rows.h"
 #include "user/model/describe.h"
-#include "user/model/growth.h"
 
 #include <string.h>
 #include <sys/param.h>
-
-/* One that was killed may be the whole story, so it keeps its rank. */
-static bool is_long_gone(const struct view *view, const struct worker_picture *worker)
-{
-    return worker->facts.exit.reason == EXITED &&
-           worker->time < view_time(view) - GROWTH_WINDOW_SECONDS;
-}
-
-static void list_ranked(struct view *view, const struct page *page, bool long_gone)
-{
-    size_t first = view->rows.count;
-
-    vec_for_each (worker, &view->shown->snapshot->workers) {
-        if (is_long_gone(view, *worker) == long_gone) {
-            add_worker_row(view, *worker);
-            add_pool_rows(view, *worker);
-        }
-    }
-    filter_rows(view, first, page->filter);
-    rows_sort(&view->rows, &view->spare_rows, first, page->order);
-}
 
 static void list(struct view *view, const struct page *page)
 {
@@ -43,8 +20,7 @@ static void list(struct view *view, const struct page *page)
                                            .kind = ROW_FINDING,
                                            .worker = finding_worker(view, finding, 0),
                                            .finding = finding});
-    list_ranked(view, page, false);
-    list_ranked(view, page, true);
+    add_ranked_rows(view, page, true);
 }
 
 static int draw_verdict(struct area area, enum verdict verdict)
@@ -125,7 +101,7 @@ static void draw_top_stack(const struct view *view, struct area area, const stru
                 is_past ? " in the window " : "",
                 is_past ? word_moment(view, window_time).text : "", tags,
                 describe_bytes(site->live_bytes, site->estimated).text,
-                word_count(site->live_count, "block").text, site->bytes_per_second ? ", " : "",
+                word_blocks(site->live_count, site->place).text, site->bytes_per_second ? ", " : "",
                 site->bytes_per_second ? format_rate((double)site->bytes_per_second).text : "");
     panel_stack(view, area, site->stack);
 }

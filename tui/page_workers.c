@@ -1,7 +1,6 @@
 /* All workers, as a tree or by role, above the split of the selected one's growth. */
 #include "tui/family.h"
 #include "tui/layout.h"
-#include "tui/match.h"
 #include "tui/pages.h"
 #include "tui/panels.h"
 #include "tui/table.h"
@@ -11,10 +10,7 @@
 
 static void list(struct view *view, const struct page *page)
 {
-    vec_for_each (worker, &view->shown->workers)
-        add_worker_row(view, worker->picture);
-    filter_rows(view, 0, page->filter);
-    rows_sort(&view->rows, &view->spare_rows, 0, page->order);
+    add_ranked_rows(view, page, false);
     if (view->is_by_role)
         arrange_by_role(view, page->order);
     else

@@ -3,6 +3,7 @@
 #include "tui/match.h"
 #include "tui/pages.h"
 #include "tui/stack_rows.h"
+#include "tui/worker_rows.h"
 
 #include <limits.h>
 #include <sys/param.h>
@@ -60,8 +61,7 @@ static void draw_row(const struct view *view, struct area line, const struct col
             use->column->draw(view, row, take_cell(&rest, use->column));
     }
     bool is_process = row->kind == ROW_WORKER || row->kind == ROW_POOL;
-    if (is_process && !is_running(row->worker) && !view->has_cursor &&
-        row->worker->facts.exit.reason == EXITED && view->shown->running > 0)
+    if (is_process && worker_is_bygone(view, row->worker))
         area_restyle(line, STYLE_QUIET);
 }
 

@@ -41,7 +41,7 @@ void view_destroy(struct view *view)
 
 void view_offer(struct view *view, struct snapshot *snapshot)
 {
-    journal_observe(&view->journal, snapshot);
+    journal_observe(&view->journal, snapshot, view->hooks.is_live);
     view->rows_are_stale |= view_page(view)->kind == PAGE_EVENTS; /* they point into the journal */
     snapshot_destroy(view->waiting);
     view->waiting = snapshot;
@@ -91,10 +91,10 @@ void view_pop(struct view *view)
 }
 
 /* If the chosen row has gone, its neighbour stands in until it is back or the user moves. */
-static void find_selection(struct selection *selection, const row_list *rows)
+static void find_selection(struct selection *selection, const row_list *rows, size_t default_row)
 {
     if (!selection->is_chosen || rows->count == 0) {
-        selection->index = 0;
+        selection->index = default_row;
         return;
     }
     selection->index = MIN(selection->index, rows->count - 1);
@@ -112,9 +112,10 @@ const struct row *view_selected(struct view *view)
 
     if (view->rows_are_stale) {
         rows_clear(&view->rows);
+        view->default_row = 0;
         if (page_is_ready(view))
             page_type_of(page->kind)->list(view, page);
-        find_selection(&page->selection, &view->rows);
+        find_selection(&page->selection, &view->rows, view->default_row);
         view->rows_are_stale = false;
     }
     if (view->rows.count == 0)

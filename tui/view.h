@@ -27,7 +27,7 @@ enum page_kind {
     PAGE_KINDS,
 };
 
-/* It follows the top row until the user moves it, and from then on the row with `id`. */
+/* It follows the default row until the user moves it, and from then on the row with `id`. */
 struct selection {
     bool is_chosen;
     uint64_t id;
@@ -82,6 +82,7 @@ struct view {
     size_t depth;
     row_list rows;       /* of the page in front */
     row_list spare_rows; /* room for working on them */
+    size_t default_row;  /* selected until the user moves */
     bool rows_are_stale;
     uint64_t last_worker_id; /* that was selected */
 

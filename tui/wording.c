@@ -85,6 +85,13 @@ struct short_text word_count(int64_t count, const char *noun)
     return result;
 }
 
+struct short_text word_blocks(int64_t count, struct site_place place)
+{
+    if (domain_is_pages(place.domain))
+        return word_count(count, "page");
+    return word_count(count, domain_is_mmap(place.domain) ? "mapping" : "block");
+}
+
 enum style style_of_rate(int64_t bytes_per_second)
 {
     if (bytes_per_second >= NOTABLE_BYTES_PER_SECOND)

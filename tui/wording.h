@@ -19,6 +19,9 @@ struct short_text word_time_left(double seconds);
 /* "1 block", "1,500 blocks" */
 struct short_text word_count(int64_t count, const char *noun);
 
+/* As blocks, mappings or pages. */
+struct short_text word_blocks(int64_t count, struct site_place place);
+
 enum style style_of_rate(int64_t bytes_per_second);
 
 /* Of a ROW_EVENT. */

@@ -1,6 +1,7 @@
 #include "tui/worker_rows.h"
 
 #include "tui/chart.h"
+#include "tui/match.h"
 #include "user/model/growth.h"
 
 #include <string.h>
@@ -106,4 +107,32 @@ void add_pool_rows(struct view *view, const struct worker_picture *worker)
         if (view->has_cursor || !view->mark || subtract_pool_mark(view, &row))
             vec_push(&view->rows, row);
     }
+}
+
+bool worker_is_bygone(const struct view *view, const struct worker_picture *worker)
+{
+    if (worker->facts.exit.reason != EXITED || view->has_cursor)
+        return false;
+    return view->shown->running > 0 || worker->time < view_time(view) - GROWTH_WINDOW_SECONDS;
+}
+
+static void add_group(struct view *view, const struct page *page, bool with_pools, bool bygone)
+{
+    size_t first = view->rows.count;
+
+    vec_for_each (worker, &view->shown->workers) {
+        if (worker_is_bygone(view, worker->picture) != bygone)
+            continue;
+        add_worker_row(view, worker->picture);
+        if (with_pools)
+            add_pool_rows(view, worker->picture);
+    }
+    filter_rows(view, first, page->filter);
+    rows_sort(&view->rows, &view->spare_rows, first, page->order);
+}
+
+void add_ranked_rows(struct view *view, const struct page *page, bool with_pools)
+{
+    add_group(view, page, with_pools, false);
+    add_group(view, page, with_pools, true);
 }

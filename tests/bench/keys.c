@@ -2,16 +2,18 @@
  * How long a key can take with 500 workers and 100,000 stacks. The real dashboard runs on a
  * pseudo-terminal, and gets a new snapshot before each key. At worst a key waits for one step of
  * taking that in, and then for its own answer, so the figure is the sum of the slowest of each.
+ * With --cpu it counts CPU time, which other work on the machine disturbs less.
  */
 #include "tests/screen/sample.h"
 #include "tui/dashboard.h"
-#include "user/base/clock.h"
 #include "user/base/thread.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { WORKERS = 500, STACKS_EACH = 200, ROUNDS = 5, COLUMNS = 200, LINES = 60 };
@@ -31,6 +33,7 @@ static const struct {
 };
 
 struct bench {
+    clockid_t clock;
     int master;
     struct dashboard *dashboard;
     struct snapshot *latest;
@@ -40,6 +43,14 @@ struct waits {
     double key;
     double step;
 };
+
+static double now(const struct bench *bench)
+{
+    struct timespec time;
+
+    clock_gettime(bench->clock, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
 
 static void *drain(void *master)
 {
@@ -67,28 +78,28 @@ static int take_terminal(void)
 /* Returns the longest step. */
 static double show(struct bench *bench, struct snapshot *snapshot)
 {
-    double start = clock_now();
+    double start = now(bench);
 
     bench->latest = snapshot;
     dashboard_show(bench->dashboard, snapshot);
-    double longest = clock_now() - start;
+    double longest = now(bench) - start;
     while (dashboard_has_work(bench->dashboard)) {
-        start = clock_now();
+        start = now(bench);
         dashboard_work(bench->dashboard);
-        longest = fmax(longest, clock_now() - start);
+        longest = fmax(longest, now(bench) - start);
     }
     return longest;
 }
 
 static double press(struct bench *bench, char key)
 {
-    double start = clock_now();
+    double start = now(bench);
 
     if (write(bench->master, &key, 1) != 1 ||
         poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, -1) != 1)
         abort();
     dashboard_read_keys(bench->dashboard);
-    return clock_now() - start;
+    return now(bench) - start;
 }
 
 static struct waits play(struct bench *bench, const char *keys)
@@ -111,10 +122,12 @@ static int compare_waits(const void *left, const void *right)
     return COMPARE(a->key + a->step, b->key + b->step);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    bool is_cpu = argc > 1 && strcmp(argv[1], "--cpu") == 0;
     FILE *out = fdopen(dup(STDOUT_FILENO), "w");
-    struct bench bench = {.master = take_terminal()};
+    struct bench bench = {is_cpu ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC,
+                          .master = take_terminal()};
     pthread_t drainer;
 
     thread_start(&drainer, "drain", drain, &bench.master);

@@ -4,7 +4,7 @@
 bench: bench-keys
 
 bench-keys: $(BUILD)/bench/keys
-	$(Q)$<
+	$(Q)$< $(KEYS_FLAGS)
 
 $(BUILD)/bench/keys: $(BUILD)/release/tests/bench/keys.o $(BUILD)/release/tests/screen/sample.o \
 		$(filter-out %/main.o,$(HOST_OBJECTS))

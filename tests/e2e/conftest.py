@@ -4,7 +4,7 @@ import contextlib
 import itertools
 
 import pytest
-from harness import MEMWATCH, WORKLOADS, Job, Watch
+from harness import EXACT, MEMWATCH, WORKLOADS, Job, Watch
 from terminal import Terminal
 
 
@@ -79,7 +79,7 @@ def terminal(cleanup, tmp_path):
 def dashboard(terminal):
     """Watches these jobs exactly, and waits until they are on the screen."""
 
-    def open_dashboard(*jobs, flags=("--mode", "exact"), **options):
+    def open_dashboard(*jobs, flags=EXACT, **options):
         screen = terminal("-p", ",".join(str(job.pid) for job in jobs), *flags, **options)
         screen.wait_for(f"{len(jobs)} running")
         return screen

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 
-from harness import WORKLOADS, wait_until
+from harness import EXACT, PYTHON, SOURCES, WORKLOADS, wait_until
 from report import Report
 from terminal import (
     BACKSPACE,
@@ -31,6 +31,50 @@ def test_top_worker_and_its_stack_show_without_a_key(start, dashboard):
     screen.wait_for("overhead", "exact")
     screen.type(CTRL_S + END)
     screen.wait_for(f"Top stack of {calm.pid}", "in hold_bytes (tree.c:")
+
+
+def test_a_leak_is_named_and_opens_down_to_its_frames(start, dashboard):
+    job = start(PYTHON, SOURCES / "leaky_pool.py", WORKLOADS / "libcodec.so", "--wait")
+    screen = dashboard(job)
+    leaker = job.advance("leaker")
+
+    screen.wait_for(
+        "LEAK", "in decode_video (leaky_pool.py:", "into decode_frame (codec.c:", " left"
+    )
+    screen.type(ENTER * 3)
+    screen.wait_for(
+        "of 50.0 kB on average", f"In worker {leaker}.", "of plumbing", without="ffi_call"
+    )
+    screen.type("u")
+    screen.wait_for("ffi_call")
+    screen.type("2r")
+    screen.wait_for("4 x python3")
+
+
+def test_tracing_one_worker_exactly_and_stopping_again(start, dashboard):
+    job = start("tree", "hold", 900)
+    screen = dashboard(job, flags=["--mode", "light"])
+    screen.wait_for(" light ")
+    screen.type("t")
+    screen.wait_for(f"Trace worker {job.pid} exactly?", "not measured")
+    screen.type("y")
+    screen.wait_for(" pinned ")
+    job.advance("done")
+
+    screen.type("4d")
+    screen.wait_for("900 B 1 hold_bytes")
+    screen.type("1t")
+    screen.wait_for(" light ", without="pinned")
+
+
+def test_an_exec_is_an_event(start, dashboard):
+    job = start("tree", "exec", WORKLOADS / "tree", "hold", 5)
+    screen = dashboard(job)
+    job.advance("before-exec")
+    job.advance("ready")
+
+    screen.type("6")
+    screen.wait_for(f"{job.pid} exec tree hold 5")
 
 
 def test_selection_stays_on_its_worker_as_rows_reorder(start, dashboard):
@@ -104,7 +148,7 @@ def test_mark_filter_and_flame_graph(start, dashboard):
 
 def test_pause_save_and_events(start, dashboard, tmp_path):
     stays, goes = start("tree", "hold", 900), start("tree", "hold", 1)
-    screen = dashboard(stays, goes, flags=("--mode", "exact", "-o", "kept.json"))
+    screen = dashboard(stays, goes, flags=[*EXACT, "-o", "kept.json"])
     stays.advance("done")
     screen.wait_for("900 B in 1 block")
     screen.type("p")

@@ -7,7 +7,7 @@ import signal
 import termios
 
 import pytest
-from harness import MEMWATCH, PATIENCE, PYTHON
+from harness import EXACT, MEMWATCH, PATIENCE, PYTHON
 from report import Report
 from terminal import CTRL_C, CTRL_Z, ENTER
 
@@ -48,7 +48,7 @@ def test_colours_keep_the_background_and_can_be_turned_off(start, dashboard):
 @pytest.mark.parametrize("key", ["q", CTRL_C], ids=["q", "ctrl-c"])
 def test_quitting_restores_the_terminal_and_leaves_a_summary(start, dashboard, tmp_path, key):
     job = start("tree", "hold", 900)
-    screen = dashboard(job, flags=("--mode", "exact", "-o", "r.json"))
+    screen = dashboard(job, flags=[*EXACT, "-o", "r.json"])
     job.advance("done")
     screen.type(key)
 

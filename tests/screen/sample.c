@@ -182,7 +182,7 @@ static void add_exited(struct snapshot *snapshot, pid_t pid, struct worker_exit 
     struct worker_picture *worker = add_worker(snapshot, pid, "pt_data_worker 3", 280 * MB, 0);
 
     worker->facts.exit = exit;
-    worker->facts.seen_from_start = true;
+    worker->facts.seen_from_start = worker->facts.is_fork = true;
     worker->facts.since = time - 20;
     worker->time = time;
     vec_free(&worker->history);

@@ -26,7 +26,7 @@ static const struct {
     {"3\n", "102 MB"},
     {"3\n\n", "tvm::"},
     {"4", "250 MB"},
-    {"5", "heap"},
+    {"5", "decode_"},
     {"6", "failure"},
     {"7", "The command"},
     {"?", "Show"},

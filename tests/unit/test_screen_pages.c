@@ -105,6 +105,8 @@ static void workers_are_a_tree_or_grouped_by_role(void **state)
     driver_resize(driver, 120, 24);
     driver_type(driver, "2");
     assert_above(driver, "python3 train.py", "├ pt_data_worker 0");
+    assert_above(driver, "SIGKILL", "exit 0");
+    assert_above(driver, "4306", "exit 0"); /* though it is the smaller */
     assert_shows(driver, "idle pool +62.5 MB");
     driver_type(driver, "rg");
     assert_selects(driver, "▾ 4 x pt_data_worker N");
@@ -171,7 +173,7 @@ static void a_window_is_never_shown_as_live(void **state)
     assert_shows(driver, "[window 1m20s ago] lookup");
     driver_type(driver, "\n");
     assert_shows(driver, "[window 1m20s ago] ~25.0 MB in 501 blocks");
-    driver_type(driver, "5");
+    driver_type(driver, "5g");
     assert_selects(driver, "heap in a past window");
 }
 
@@ -180,6 +182,8 @@ static void the_flame_graph_is_walked_and_zoomed(void **state)
     AUTO_DRIVER driver = driver_create(sample_job(125));
 
     driver_type(driver, "5");
+    assert_selects(driver, "decode_frame");
+    driver_type(driver, "g");
     assert_shows(driver, "351 MB in 3 stacks; 100% of heap");
     assert_int_equal(view_selected(driver->view)->box.width, 80 * 351 / (351 + 120 + 30 + 25));
     assert_hides(driver, "pages");

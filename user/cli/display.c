@@ -12,6 +12,36 @@
 /* A job that keeps loading new bad files should not flood the log. */
 enum { MOST_WARNINGS = 20 };
 
+struct wish {
+    struct tracer *tracer;
+    uint64_t worker_id;
+    enum tracing_wish wish;
+};
+
+static void pass_wish_on(void *argument)
+{
+    AUTO_FREE struct wish *wish = argument;
+
+    tracer_wish(wish->tracer, wish->worker_id, wish->wish);
+}
+
+static void trace(void *context, uint64_t worker_id, enum tracing_wish kind)
+{
+    struct display *display = context;
+    struct wish *wish = must_calloc(1, sizeof(*wish));
+
+    *wish = (struct wish){display->tracer, worker_id, kind};
+    if (!display->wishes)
+        display->wishes = job_pool_create("mw-wish", 1);
+    job_pool_submit(display->wishes, pass_wish_on, wish);
+}
+
+void display_finish_wishes(struct display *display)
+{
+    job_pool_destroy(display->wishes);
+    display->wishes = NULL;
+}
+
 void display_finish_saving(struct display *display)
 {
     AUTO_FREE char *outcome = saver_finish(display->saver);
@@ -56,7 +86,7 @@ void display_open(struct display *display, const struct options *options, struct
 {
     /* Under `run`, standard output is the command's, as with time(1). */
     bool is_run = options->command == COMMAND_RUN;
-    struct dashboard_hooks hooks = {display, true, NULL, save, relay ? read_output : NULL};
+    struct dashboard_hooks hooks = {display, true, trace, save, relay ? read_output : NULL};
 
     *display = (struct display){
         .dashboard = may_take_stdout(options) && (!is_run || relay) ? dashboard_open(hooks) : NULL,
@@ -75,6 +105,7 @@ void display_close(struct display *display)
     AUTO_FREE char *outcome = display->saver ? saver_finish(display->saver) : NULL;
 
     dashboard_close(display->dashboard);
+    display_finish_wishes(display);
     if (display->relay)
         relay_release(display->relay);
     if (outcome)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tui/dashboard.h"
+#include "user/base/job_pool.h"
 #include "user/cli/options.h"
 #include "user/cli/relay.h"
 #include "user/cli/saver.h"
@@ -12,6 +13,7 @@ struct display {
     bool wants_updates;
     const struct options *options;
     struct tracer *tracer;
+    struct job_pool *wishes; /* the tracer keeps a wish waiting while it attaches to a worker */
     const struct relay *relay;
     struct saver *saver;
     blind_spot_list warned;
@@ -24,6 +26,9 @@ bool display_suits_run(const struct options *options);
 /* `relay` may be NULL, and `run` then has no dashboard. */
 void display_open(struct display *display, const struct options *options, struct tracer *tracer,
                   const struct relay *relay);
+
+/* Call before the tracer is destroyed, and serve no keys afterwards. */
+void display_finish_wishes(struct display *display);
 
 /* Call when the saver's doorbell rings. */
 void display_finish_saving(struct display *display);

@@ -187,6 +187,7 @@ static bool wait_for_reader(struct session *session)
 bool session_finish(struct session *session, struct error *error)
 {
     display_progress(&session->display, "Removing the probes");
+    display_finish_wishes(&session->display);
     struct snapshot *final = collector_finish(session->collector);
 
     /* Detach first: the job need not wait for a long write. The report next: the terminal may
