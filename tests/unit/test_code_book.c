@@ -151,6 +151,23 @@ static void the_oldest_are_unlisted_long_before_they_are_forgotten(void **state)
     check_eviction((struct code_budget){1000, 8});
 }
 
+static void named_frames_count_against_the_budget(void **state)
+{
+    struct code_book book = {.budget = {10, 1000}, .unlist = note_unlisted};
+    struct frame *frame;
+    uint64_t position = 0;
+
+    send_part(&book, 1, PART_NAME, 0, "name", 4);
+    send_summary(&book, 1, CODE_PYTHON_3_11);
+    while (position < 1000 &&
+           (frame = code_book_frame(&book, 1ULL << FRAME_POSITION_BITS | position++)))
+        frame_release(frame);
+    assert_in_range(position, 10, 100);
+    assert_int_equal(unlisted.count, 1);
+    code_book_free(&book);
+    vec_free(&unlisted);
+}
+
 struct counter {
     uint32_t size, name_offset, vector_length, type, value_offset;
     char name[44];
@@ -187,7 +204,8 @@ static void counters_add_up_and_damage_ends_them(void **state)
     assert_false(jvm_memory_of_counters((void *)&data, sizeof(data)).known);
 }
 
-RUN_TESTS(TEST(a_function_is_qualified_by_its_source), TEST(python_line_tables),
-          TEST(hotspot_line_tables), TEST(pieces_of_several_functions_are_put_together),
+RUN_TESTS(TEST(named_frames_count_against_the_budget), TEST(a_function_is_qualified_by_its_source),
+          TEST(python_line_tables), TEST(hotspot_line_tables),
+          TEST(pieces_of_several_functions_are_put_together),
           TEST(the_oldest_are_unlisted_long_before_they_are_forgotten),
           TEST(counters_add_up_and_damage_ends_them))

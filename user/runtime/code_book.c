@@ -49,10 +49,11 @@ static struct code_entry *entry_for(struct code_book *book, uint32_t number)
 
 static void weigh(struct code_book *book, struct code_entry *entry)
 {
-    size_t added = -entry->bytes;
+    const struct code_text *parts = entry->code.parts;
+    size_t names = parts[PART_NAME].size + parts[PART_CLASS].size + parts[PART_FILE].size;
+    size_t frames = entry->named.count * (sizeof(struct frame) + names);
+    size_t added = names + parts[PART_LINES].size + frames - entry->bytes;
 
-    for (size_t part = 0; part < CODE_PARTS; part++)
-        added += entry->code.parts[part].size;
     entry->bytes += added;
     book->kept.bytes += added;
     book->listed.bytes += entry->is_listed ? added : 0;
@@ -127,9 +128,12 @@ struct frame *code_book_frame(struct code_book *book, uint64_t frame)
         if (named->position == position)
             return frame_retain(named->frame);
     }
-    vec_push(&entry->named,
-             (struct named_position){position, managed_code_frame(&entry->code, position)});
-    return frame_retain(vec_last(&entry->named)->frame);
+    struct frame *made = managed_code_frame(&entry->code, position);
+
+    vec_push(&entry->named, (struct named_position){position, frame_retain(made)});
+    weigh(book, entry);
+    make_room(book);
+    return made;
 }
 
 void code_book_free(struct code_book *book)
