@@ -41,8 +41,8 @@ def started(*command):
 
 
 @contextlib.contextmanager
-def watched(job):
-    command = [MEMWATCH, "-p", str(job.pid), "-i", "1h"]
+def watched(job, *flags):
+    command = [MEMWATCH, "-p", str(job.pid), "-i", "1h", *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdout.readline()
         yield
@@ -50,8 +50,11 @@ def watched(job):
         process.stdout.read()
 
 
-def time_loop(command, warm_ups, is_watched):
-    with started(*command) as job, watched(job) if is_watched else contextlib.nullcontext():
+def time_loop(command, warm_ups, is_watched, mode="exact"):
+    with (
+        started(*command) as job,
+        watched(job, "--mode", mode) if is_watched else contextlib.nullcontext(),
+    ):
         for _ in range(warm_ups):
             job.advance("ready")
         start = time.monotonic()

@@ -128,7 +128,7 @@ static struct outcome run(double (*value)(struct source *), unsigned seed)
     while (source.time < RUN_SECONDS) {
         series_add(&series, source.time, 1000 * MB + value(&source));
         if (source.time >= next_judgement) {
-            struct shape shape = shape_of(&series);
+            struct shape shape = shape_of(&series, 0);
             bool is_confirmed = shape.kind == outcome.last.kind;
 
             if (is_confirmed && shape.kind == SHAPE_STEADY && outcome.first_steady == 0)
@@ -228,7 +228,7 @@ static void a_month_is_bounded_and_a_new_leak_still_shows(void **state)
 
     for (int second = 0; second < month; second += 20)
         series_add(&series, second, 100 * MB + 300.0 * second + (second == 86400 ? 5000 * MB : 0));
-    assert_near(shape_of(&series).rate, 300, 15);
+    assert_near(shape_of(&series, 0).rate, 300, 15);
     curve drawn = series_curve(&series);
     int64_t peak = 0;
 
@@ -240,7 +240,7 @@ static void a_month_is_bounded_and_a_new_leak_still_shows(void **state)
     assert_true(peak > 5000 * MB);
     for (int second = 0; second < 30; second++)
         series_add(&series, month + second, 100 * MB + 300.0 * month + second * MB);
-    assert_near(shape_of(&series).rate, MB, 0.15 * MB);
+    assert_near(shape_of(&series, 0).rate, MB, 0.15 * MB);
     vec_free(&drawn);
     series_clear(&series);
 }
@@ -251,7 +251,7 @@ static void a_leak_that_stops_is_withdrawn(void **state)
 
     for (int second = 0; second < 3600 + 120; second++)
         series_add(&series, second, fmin(second, 3600) * MB);
-    assert_int_equal(shape_of(&series).kind, SHAPE_WARM_UP);
+    assert_int_equal(shape_of(&series, 0).kind, SHAPE_WARM_UP);
     series_clear(&series);
 }
 

@@ -37,7 +37,8 @@ struct worker_facts {
     uint32_t heap_space; /* also changes when the heap's ledger starts afresh */
     double since;        /* when this address space came under watch */
     bool seen_from_start;
-    bool is_fork; /* it has not exec'd since */
+    bool is_fork;        /* it has not exec'd since */
+    uint32_t code_files; /* how many it has mapped */
     uint64_t rss_bytes;
     uint64_t private_bytes;
     uint64_t peak_rss_bytes; /* of an OOM victim only */

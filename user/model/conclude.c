@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* A short life says little, so it takes this many that agree, and most of all that were judged. */
-enum { FEWEST_SHORT_LIVES = 3 };
+/* Of the generations that were judged, this share must agree. */
 static const double AGREEING_SHARE = 0.6;
 
 /* A pool that has had no worker for this long is not between two of them. */

@@ -8,8 +8,8 @@
 /* A smaller remainder is the error of the causes that have been found. */
 static const double REMAINDER_SHARE = 0.3;
 
-/* A line needs this share of the sampled pages to be named for them. */
-static const double PAGES_SHARE = 0.2;
+/* Growth is explained if one line's sampled pages have this share of it, or all have twice that. */
+static const double PAGES_SHARE = 0.25;
 
 /* A JVM touches its heap a region at a time, for minutes, whatever is live in it. */
 static const double JVM_WARM_UP_SECONDS = 300;
@@ -96,6 +96,13 @@ static const struct site_group *top_toucher(const struct inquiry *inquiry, doubl
     return gain_of(heap, seconds) - claimed > gain_of(other, seconds) ? heap : other;
 }
 
+static double unclaimed_pages(const struct inquiry *inquiry, double seconds)
+{
+    return series_gain(&inquiry_track(inquiry, MEASURE_HEAP_PAGES)->series, seconds) +
+           series_gain(&inquiry_track(inquiry, MEASURE_OTHER_PAGES)->series, seconds) -
+           (inquiry->host.rate - inquiry->host.left) * seconds;
+}
+
 static void rule_remainder(struct inquiry *inquiry)
 {
     const struct track *memory = inquiry_track(inquiry, MEASURE_PRIVATE);
@@ -105,7 +112,9 @@ static void rule_remainder(struct inquiry *inquiry)
         return;
 
     const struct site_group *toucher = top_toucher(inquiry, seconds);
-    if (gain_of(toucher, seconds) < rate * seconds * PAGES_SHARE)
+    double share = gain_of(toucher, seconds) / (rate * seconds);
+
+    if (share < PAGES_SHARE && unclaimed_pages(inquiry, seconds) < 2 * PAGES_SHARE * rate * seconds)
         toucher = NULL;
     bool is_telling = inquiry_is_substantial(inquiry, rate, seconds) ||
                       (toucher && track_rate(toucher->track) > 0 && !inquiry->is_of_life);
@@ -117,6 +126,7 @@ static void rule_remainder(struct inquiry *inquiry)
 
     suspicion->basis = toucher ? BASIS_PAGES : BASIS_KERNEL;
     suspicion->estimated = true;
+    suspicion->share = fmin(share, 1);
     suspicion->rate = rate;
     suspicion->bytes = toucher ? toucher->bytes : llround(rate * seconds);
 }

@@ -227,8 +227,9 @@ static char *evidence_of_basis(const struct suspicion *suspicion)
             "The rate is the kernel's; %s blocks from this line outlived a window of tracing.",
             format_count((uint64_t)suspicion->count).text);
     if (suspicion->basis == BASIS_PAGES)
-        return must_strdup("The rate is the kernel's; by sampled faults, this line is the first to "
-                           "write to the new pages.");
+        return must_format("The rate is the kernel's; by sampled faults, this line is the first to "
+                           "write to about %.0f%% of the new pages.",
+                           100 * suspicion->share);
     if (suspicion->basis == BASIS_KERNEL)
         return must_format("The whole grows %s, and no ledger accounts for this part.", rate);
     if (suspicion->is_untouched)

@@ -6,6 +6,13 @@
 /* A new process takes about this long to load itself, which says nothing of its rate later. */
 static const double START_UP_SECONDS = 1;
 
+/* It is also still starting up while it loads more libraries, as Python does for its imports. */
+static const double LONGEST_START_UP_SECONDS = 60;
+
+/* A short life is judged by its last half, or by as little as its last quarter. */
+static const double EARLIEST_JUDGED_SHARE = 0.5;
+static const double LATEST_JUDGED_SHARE = 0.75;
+
 /* Pages mostly repeat what another site says better, and a single sample says next to nothing. */
 enum { PAGES_HANDICAP = 4, ONE_SAMPLE_BYTES = 65536 };
 
@@ -166,6 +173,14 @@ static void note_tracing(struct history *history, const struct worker_facts *fac
     history->unknown_frees = facts->unknown_frees;
 }
 
+static void note_start_up(struct history *history, const struct worker_facts *facts, double now)
+{
+    if (facts->code_files > history->most_code_files && facts->seen_from_start &&
+        now - facts->since < LONGEST_START_UP_SECONDS)
+        history->started_up = now;
+    history->most_code_files = MAX(history->most_code_files, facts->code_files);
+}
+
 /* What a process frees on its way out says nothing of its rate, either. */
 static bool is_trend_sample(const struct worker_facts *facts, double now)
 {
@@ -182,6 +197,7 @@ struct worker_picture *history_add(struct history *history, const struct worker_
     worker_facts_copy(&picture->facts, &reading->facts);
     picture->time = now;
     note_tracing(history, &picture->facts, now);
+    note_start_up(history, &picture->facts, now);
     site_groups_add(&history->groups, &reading->sites, picture, is_sample);
     vec_for_each (pool, &reading->pools)
         vec_push(&picture->pools, *pool);
@@ -198,16 +214,16 @@ struct worker_picture *history_add(struct history *history, const struct worker_
 
 struct judgement {
     bool is_of_life;
-    double born;
+    double from;
     bool keeps_steady;
 };
 
 static void judge(struct track *track, struct judgement how)
 {
     if (how.is_of_life)
-        track->shape = shape_of_life(&track->series, how.born);
+        track->shape = shape_of_life(&track->series, how.from);
     else if (!how.keeps_steady || track->shape.kind != SHAPE_STEADY)
-        track->shape = shape_of(&track->series);
+        track->shape = shape_of(&track->series, how.from);
 }
 
 static void judge_all(struct history *history, struct judgement how)
@@ -226,12 +242,16 @@ static void judge_all(struct history *history, struct judgement how)
 /* A window slows a busy worker, and so its growth. What was steady before it still is. */
 void history_judge(struct history *history, double now)
 {
-    judge_all(history, (struct judgement){.keeps_steady = now < history->calm_from});
+    judge_all(history, (struct judgement){.from = history->started_up,
+                                          .keeps_steady = now < history->calm_from});
 }
 
-void history_judge_life(struct history *history, double born)
+void history_judge_life(struct history *history, double born, double died)
 {
-    judge_all(history, (struct judgement){.is_of_life = true, .born = born});
+    double from = fmin(fmax(history->started_up, born + (died - born) * EARLIEST_JUDGED_SHARE),
+                       born + (died - born) * LATEST_JUDGED_SHARE);
+
+    judge_all(history, (struct judgement){.is_of_life = true, .from = from});
 }
 
 void history_clear(struct history *history)

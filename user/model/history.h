@@ -33,6 +33,8 @@ struct history {
     uint32_t heap_space;
     uint64_t unknown_frees;
     double calm_from;
+    uint32_t most_code_files;
+    double started_up;
 };
 
 /* The reading's times and `now` count from the start. The caller releases the picture. */
@@ -41,7 +43,7 @@ struct worker_picture *history_add(struct history *history, const struct worker_
 
 /* Both bring the shapes of all tracks up to date; the second at the end of a short life. */
 void history_judge(struct history *history, double now);
-void history_judge_life(struct history *history, double born);
+void history_judge_life(struct history *history, double born, double died);
 
 /* NULL if there is none. */
 struct pool_history *history_of_pool(const struct history *history,

@@ -121,7 +121,8 @@ static void observe_worker(struct model *model, const struct worker_reading *obs
     struct subject *subject = subject_for(model, &reading.facts);
 
     subject_observe(subject, &reading, model->now, model->policy.mode);
-    model->has_judged_any |= subject->suspect.picture->shape != SHAPE_TOO_EARLY;
+    model->has_judged_any |= subject->suspect.picture->shape != SHAPE_TOO_EARLY ||
+                             subject->role->generations.count >= FEWEST_SHORT_LIVES;
     if (reading.facts.exit.reason != STILL_RUNNING) {
         graveyard_add(&model->graveyard, subject->suspect.picture);
         subject_bury(subject);
@@ -161,7 +162,7 @@ static void take_stock(struct model *model)
     if (!model->live || bytes == 0)
         return;
     series_add(&model->memory.series, model->now, bytes);
-    model->memory.shape = shape_of(&model->memory.series);
+    model->memory.shape = shape_of(&model->memory.series, 0);
     trend_clock_tick(&model->clock, model->now);
     trend_add(&model->trend, &model->clock, bytes);
 }

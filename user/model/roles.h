@@ -9,6 +9,9 @@
 #define MOST_ROLES 256
 #define MOST_GENERATIONS 12
 
+/* A short life says little, so it takes this many to tell anything of a role. */
+#define FEWEST_SHORT_LIVES 3
+
 struct role_history {
     uint32_t id;
     uint32_t parent;

@@ -231,9 +231,9 @@ static bool has_moved(const struct series *series)
 }
 
 /* The longest span that shows anything decides: a ramp can be part of a tooth, or of a decay. */
-struct shape shape_of(const struct series *series)
+struct shape shape_of(const struct series *series, double from)
 {
-    double age = series->now - series->start;
+    double age = series->now - fmax(series->start, from);
     bool is_decaying = false;
     struct shape shape;
     struct fit fit;
@@ -274,12 +274,11 @@ static double least_squares_rate(struct stretch stretch)
     return covariance / variance;
 }
 
-struct shape shape_of_life(const struct series *series, double born)
+struct shape shape_of_life(const struct series *series, double from)
 {
-    double middle = (born + series->now) / 2;
-    struct stretch late = series_since(series, middle);
+    struct stretch late = series_since(series, from);
 
-    if (series->now - fmax(middle, series->start) < SHORTEST_LATE_SECONDS)
+    if (series->now - fmax(from, series->start) < SHORTEST_LATE_SECONDS)
         return (struct shape){.kind = SHAPE_TOO_EARLY};
     /* What it frees on its way out is no part of its life. */
     for (size_t most = late.count / 3;

@@ -29,13 +29,13 @@ struct shape {
     double period;
 };
 
-/* Looks at the last 9 seconds, the last 18, and so on back to the start. */
-struct shape shape_of(const struct series *series);
+/* Looks at the last 9 seconds, the last 18, and so on back to `from` or the start. */
+struct shape shape_of(const struct series *series, double from);
 
 /*
- * For a worker that has exited too young for that: steady or flat over the second
- * half of its life, or too early. One such life is weak evidence; several are not.
+ * For a worker that has exited too young for that: steady or flat from `from` to
+ * its end, or too early. One such life is weak evidence; several are not.
  */
-struct shape shape_of_life(const struct series *series, double born);
+struct shape shape_of_life(const struct series *series, double from);
 
 const char *shape_kind_name(enum shape_kind kind);

@@ -11,9 +11,6 @@ static const double LINGER_SECONDS = 5;
 /* Time for a window, or for one that stays on to make a trend. Then sampled pages must do. */
 static const double LONGEST_WAIT_FOR_HEAP = SHORTEST_TREND_SECONDS + 4;
 
-/* After this many have come and gone, a role's young workers are no reason to wait. */
-enum { SETTLED_GENERATIONS = 3 };
-
 static void drop(struct suspect *suspect, size_t index)
 {
     suspicion_list dropped = {0};
@@ -138,7 +135,7 @@ void subject_bury(struct subject *subject)
 
     if (subject->suspect.suspicions.count == 0 && (is_short || subject->awaits_heap)) {
         if (!subject->awaits_heap)
-            history_judge_life(&subject->history, picture->facts.since);
+            history_judge_life(&subject->history, picture->facts.since, memory->series.now);
         struct suspect last = suspect_by(subject, !subject->awaits_heap);
 
         suspect_clear(&subject->suspect);
@@ -149,15 +146,16 @@ void subject_bury(struct subject *subject)
               memory->shape.kind != SHAPE_TOO_EARLY || subject->suspect.suspicions.count > 0);
 }
 
+/* Once a few have come and gone, a role's young workers are no reason to wait. */
 bool subject_is_undecided(const struct subject *subject)
 {
     const struct shape *shape = &subject->history.tracks[MEASURE_MEMORY].shape;
 
     if (shape->kind != SHAPE_TOO_EARLY)
         return shape->is_rising || subject->candidates.count > 0;
-    return subject->role->exited < SETTLED_GENERATIONS ||
+    return subject->role->exited < FEWEST_SHORT_LIVES ||
            (subject->role->generations.count > 0 &&
-            subject->role->generations.count < SETTLED_GENERATIONS);
+            subject->role->generations.count < FEWEST_SHORT_LIVES);
 }
 
 void subject_destroy(struct subject *subject)

@@ -23,6 +23,7 @@ struct suspicion {
     double rate;
     double seconds; /* that it has held for */
     double period;
+    double share; /* BASIS_PAGES: of the growth, that this line's pages account for */
     int64_t bytes;
     int64_t count;
     curve history;

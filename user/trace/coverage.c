@@ -82,6 +82,7 @@ void coverage_describe(const struct worker *worker, struct worker_facts *facts)
         blind_spots_add(&facts->blind_spots, COUNTED_SPOTS[i].kind,
                         worker->state.counters[COUNTED_SPOTS[i].counter], NULL);
     if (worker->layout) {
+        facts->code_files = (uint32_t)worker->layout->modules.count;
         blind_spots_add_all(&facts->blind_spots, &worker->layout->problems);
         vec_for_each (module, &worker->layout->modules)
             coverage_describe_module(*module, facts);

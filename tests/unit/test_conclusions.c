@@ -1,0 +1,234 @@
+/* Findings, from made-up observations. */
+#include "tests/unit/unit.h"
+
+#include "user/model/model.h"
+
+#include <signal.h>
+
+static const double MB = 1e6;
+static const double LOOK_SECONDS = 0.25;
+
+/* One worker in one look. Its heap has two lines. */
+struct look {
+    uint64_t id;
+    double born; /* 0 if it was there at the start */
+    double resident;
+    double lines[2];
+    uint64_t unknown_frees;
+    uint32_t code_files;
+    struct worker_exit exit;
+    struct tracing tracing;
+};
+
+static struct stack *stack_at(int line, uint64_t caller)
+{
+    struct frame fields = {
+        .function = line ? "second" : "first", .file = "job.c", .line = 41 + line};
+    frame_list frames = {0};
+
+    vec_push(&frames, frame_create(&fields));
+    struct stack *stack = stack_create(2 * caller + (uint64_t)line, CUT_NONE, &frames);
+    frame_release(frames.items[0]);
+    vec_free(&frames);
+    return stack;
+}
+
+static struct worker_reading reading_of(const struct look *look)
+{
+    int64_t resident = (int64_t)(100 * MB + look->resident);
+    struct worker_reading reading = {
+        .facts = {.id = look->id,
+                  .pid = (pid_t)look->id,
+                  .command = must_format("job %d", (int)look->id),
+                  .exit = look->exit,
+                  .since = look->born,
+                  .seen_from_start = look->born > 0,
+                  .code_files = look->code_files,
+                  .rss_bytes = (uint64_t)resident,
+                  .footprint = {.anonymous = resident, .writable = resident},
+                  .limit = {LIMIT_CGROUP, 8000000000, 3440000000},
+                  .tracing = look->tracing,
+                  .unknown_frees = look->unknown_frees}};
+
+    /* Each line is reached by two callers. */
+    for (int site = 0; site < 4; site++) {
+        if (look->lines[site % 2] > 0)
+            vec_push(&reading.sites,
+                     (struct site_reading){stack_at(site % 2, (uint64_t)site / 2), HEAP_PLACE,
+                                           .live_bytes = (int64_t)look->lines[site % 2] / 2,
+                                           .live_count = 1});
+    }
+    return reading;
+}
+
+/* `job` gives the one worker that runs at a time. The caller destroys the result. */
+static struct snapshot *watch(double seconds, struct look (*job)(double time))
+{
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_AUTO, 0.1});
+
+    for (int step = 0; step * LOOK_SECONDS <= seconds; step++) {
+        struct observation observation = {.time = step * LOOK_SECONDS};
+        struct look look = job(observation.time);
+
+        if (look.id != 0)
+            vec_push(&observation.workers, reading_of(&look));
+        model_observe(model, &observation);
+        observation_free(&observation);
+    }
+    struct snapshot *snapshot = model_snapshot(model, true);
+    model_destroy(model);
+    return snapshot;
+}
+
+static void assert_verdict(double seconds, struct look (*job)(double), enum verdict verdict)
+{
+    struct snapshot *snapshot = watch(seconds, job);
+
+    assert_string_equal(verdict_name(snapshot->verdict), verdict_name(verdict));
+    snapshot_destroy(snapshot);
+}
+
+static void assert_finding(double seconds, struct look (*job)(double), const char *summary)
+{
+    struct snapshot *snapshot = watch(seconds, job);
+
+    assert_int_equal(snapshot->findings.count, 1);
+    assert_string_equal(snapshot->findings.items[0].summary, summary);
+    snapshot_destroy(snapshot);
+}
+
+static struct look plain_leak(double time)
+{
+    return (struct look){4312, .resident = 2 * MB * time, .lines = {2 * MB * time, 5 * MB}};
+}
+
+static void a_plain_leak_is_called_within_15_seconds(void **state)
+{
+    assert_verdict(5, plain_leak, VERDICT_TOO_EARLY);
+    assert_finding(12, plain_leak,
+                   "Worker 4312 leaks 2.0 MB/s in first (job.c:41); the cgroup's 8.0 GB limit is "
+                   "38 minutes away.");
+}
+
+static struct look cache_turning_over(double time)
+{
+    return (struct look){1, .lines = {20 * MB * time}, .unknown_frees = (uint64_t)(100 * time)};
+}
+
+static struct look leak_beside_cache(double time)
+{
+    struct look look = cache_turning_over(time);
+
+    look.resident = look.lines[1] = MB * time;
+    return look;
+}
+
+static void the_kernel_overrules_a_biased_ledger(void **state)
+{
+    assert_verdict(60, cache_turning_over, VERDICT_HEALTHY);
+    assert_finding(60, leak_beside_cache,
+                   "Worker 1 leaks 1.0 MB/s in second (job.c:42); the cgroup's 8.0 GB limit is 76 "
+                   "minutes away.");
+}
+
+static struct look leak_that_stops(double time)
+{
+    return plain_leak(fmin(time, 20));
+}
+
+static struct look leak_that_is_killed(double time)
+{
+    struct look look = plain_leak(time);
+
+    look.exit = time == 20 ? (struct worker_exit){KILLED_BY_SIGNAL, SIGKILL} : look.exit;
+    return time <= 20 ? look : (struct look){0};
+}
+
+static void a_finding_ends_with_the_growth_but_outlives_its_worker(void **state)
+{
+    assert_verdict(35, leak_that_stops, VERDICT_HEALTHY);
+    assert_finding(600, leak_that_is_killed,
+                   "Worker 4312 leaks 2.0 MB/s in first (job.c:41), until the end (SIGKILL).");
+}
+
+static struct look slow_imports(double time)
+{
+    double bytes = 10 * MB * fmin(time, 20);
+
+    return (struct look){1, 0.01, bytes, {bytes}, .code_files = (uint32_t)fmin(time / 2, 10)};
+}
+
+static void a_long_start_up_is_not_growth(void **state)
+{
+    assert_verdict(19, slow_imports, VERDICT_TOO_EARLY);
+    assert_verdict(31, slow_imports, VERDICT_HEALTHY);
+}
+
+/* Each lives for 5 s, of which the first is start-up. */
+static struct look generation(double time, double rate, bool frees_at_exit)
+{
+    double age = fmod(time, 5);
+    bool exits = age == 5 - LOOK_SECONDS;
+    struct look look = {1 + (uint64_t)(time / 5), time - age + 0.01,
+                        .exit = {exits ? EXITED : STILL_RUNNING, 0}};
+
+    look.lines[0] = exits && frees_at_exit ? 0 : rate * age;
+    look.lines[1] = 50 * MB * fmin(age, 1);
+    look.resident = rate * age + look.lines[1];
+    return look;
+}
+
+static struct look leaky_generations(double time)
+{
+    return generation(time, MB, false);
+}
+
+static struct look healthy_generations(double time)
+{
+    return generation(time, 0, false);
+}
+
+static struct look tidy_generations(double time)
+{
+    return generation(time, MB, true);
+}
+
+static void restarts_hide_only_what_is_kept(void **state)
+{
+    assert_verdict(12, leaky_generations, VERDICT_TOO_EARLY);
+    assert_finding(
+        16, leaky_generations,
+        "Workers of `job 1` leak 1.0 MB/s in first (job.c:41); restarts are hiding this.");
+    assert_verdict(62, healthy_generations, VERDICT_HEALTHY);
+    assert_verdict(62, tidy_generations, VERDICT_HEALTHY);
+}
+
+/* A window from 10 to 13 s leaves 100 kB of a leak and 50 MB of a cache. */
+static struct look busy_leak(double time)
+{
+    struct look look = {1, .resident = MB * (time - fmin(fmax(time - 10, 0), 3))};
+
+    look.tracing.state = time >= 10 && time < 13 ? TRACING_WINDOW : TRACING_PAUSED;
+    if (time >= 13) {
+        look.tracing = (struct tracing){TRACING_PAUSED, .window_time = 13, .window_growth = 100000};
+        look.lines[0] = 50 * MB;
+        look.lines[1] = 0.1 * MB;
+    }
+    return look;
+}
+
+static void a_window_names_the_line_and_the_kernel_the_rate(void **state)
+{
+    const char *summary = "Worker 1 leaks about 1.0 MB/s in second (job.c:42); the cgroup's 8.0 GB "
+                          "limit is 76 minutes away.";
+
+    assert_verdict(12, busy_leak, VERDICT_LOOKING);
+    for (int seconds = 14; seconds < 40; seconds += 3)
+        assert_finding(seconds, busy_leak, summary);
+}
+
+RUN_TESTS(TEST(a_plain_leak_is_called_within_15_seconds),
+          TEST(the_kernel_overrules_a_biased_ledger),
+          TEST(a_finding_ends_with_the_growth_but_outlives_its_worker),
+          TEST(a_long_start_up_is_not_growth), TEST(restarts_hide_only_what_is_kept),
+          TEST(a_window_names_the_line_and_the_kernel_the_rate))
