@@ -40,8 +40,8 @@ static const double RATE_CHANGE = 0.08;
 static const double PEAK_MARGIN = 1.2;
 static const double MOST_PERIODS_LATE = 2.5;
 
-/* Noise makes a tooth now and then, but among many other falls. */
-enum { TEETH_PER_IRREGULAR = 3 };
+/* Noise makes a tooth now and then, but a short one, among many other falls. */
+enum { TEETH_PER_IRREGULAR = 3, FEWEST_RAMP_POINTS = 16 };
 
 /* A step comes after a rest, and makes all but the edges of its rise in a small part of the time.
  */
@@ -157,12 +157,13 @@ static bool read_teeth(const struct series *series, double seconds, struct shape
     if (teeth.count == 0 || teeth.irregular * TEETH_PER_IRREGULAR > teeth.count ||
         series->value > teeth.peak * PEAK_MARGIN)
         return false;
+    bool is_sure = teeth.count > 1 && teeth.points >= FEWEST_RAMP_POINTS;
     double period = teeth.count > 1
                         ? (teeth.last_fall - teeth.first_fall) / (teeth.count + teeth.irregular - 1)
                         : teeth.rise_seconds;
 
-    *shape = (struct shape){teeth.count > 1 ? SHAPE_SAWTOOTH : SHAPE_TOO_EARLY,
-                            teeth.count == 1,
+    *shape = (struct shape){is_sure ? SHAPE_SAWTOOTH : SHAPE_TOO_EARLY,
+                            !is_sure,
                             teeth.rise / teeth.rise_seconds,
                             period * teeth.count,
                             teeth.peak,

@@ -53,6 +53,7 @@ static void note_fall(struct teeth *teeth, const struct series_point *trough,
         return;
     }
     teeth->count++;
+    teeth->points += (unsigned)(peak - trough);
     teeth->rise += rise_of(trough, peak);
     teeth->rise_seconds += peak->time - trough->time;
     teeth->peak = fmax(teeth->peak, fmaxf(peak->high, fall->high));

@@ -5,6 +5,7 @@
 
 struct teeth {
     unsigned count;
+    unsigned points;    /* on all their ramps */
     unsigned irregular; /* falls that end no such rise */
     double first_fall;  /* these two are of any fall */
     double last_fall;
