@@ -480,6 +480,14 @@ def test_worker_comes_and_goes_among_many_processes(attach, nvml):
     assert scene.watching.sync().worker(scene.pid)["gpu"] is None
 
 
+def test_the_gpus_limit_is_known(attach, nvml):
+    scene = attach("via_driver", "family", memwatch_env=nvml.env)
+    nvml.list([(1, scene.pid, 9000)])
+
+    limit = scene.watching.sync().worker(scene.pid)["device_limit"]
+    assert limit == {"kind": "device", "bytes": 16_000_000_000, "used_bytes": 6_000_000_000}
+
+
 def test_nvml_is_loaded_only_once_a_worker_has_cuda(attach, nvml):
     scene = attach("late_loader", CUDA / "via_runtime-shared.so", "family", memwatch_env=nvml.env)
     maps = Path(f"/proc/{scene.watching.process.pid}/maps")
