@@ -11,7 +11,16 @@ import jsonschema
 import made_reports as made
 import pytest
 from harness import MEMWATCH, memwatch
-from saved import SCHEMA, assert_holds, output_of, reread, save, validate, with_stacks_in_place
+from saved import (
+    FIXTURE,
+    SCHEMA,
+    assert_holds,
+    output_of,
+    reread,
+    save,
+    validate,
+    with_stacks_in_place,
+)
 from terminal import Terminal
 from test_bad_input import check_refusal
 from test_pools import SPECS
@@ -45,6 +54,18 @@ def test_a_real_report_is_valid_and_is_written_again_byte_for_byte(start, watch)
     assert output_of("report", watching.path, "--format=json") == watching.path.read_text()
     summary = output_of("report", watching.path).partition("\n\n")[2]
     assert watching.out.read_text().endswith(summary)
+
+
+def test_the_report_of_version_1_opens_whole():
+    """A real OOM kill, as 0.1.0 recorded it. Never change the file: every release must open it."""
+    original = json.loads(FIXTURE.read_text())
+    validate(original)
+    del original["version"], original["coverage"]
+    for worded_anew in original["events"] + original["blind_spots"]:
+        del worded_anew["summary"]
+
+    assert_holds(with_stacks_in_place(reread(FIXTURE)), with_stacks_in_place(original))
+    assert "The OOM killer ended PID 152 at 54s" in output_of("report", FIXTURE)
 
 
 def test_the_required_members_are_enough(tmp_path):

@@ -84,7 +84,7 @@ static void only_what_holds_now_is_given(void **state)
 {
     struct snapshot *snapshot = empty_snapshot();
 
-    add_role(snapshot, must_strdup("w"));
+    add_role(snapshot, must_strdup("/opt/bin/w"));
     add_worker(snapshot, 1, "p")->facts.tracing.state = TRACING_PAUSED;
     struct worker_picture *victim = add_worker(snapshot, 1, "p");
     victim->facts.exit.reason = KILLED_BY_OOM;

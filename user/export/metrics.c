@@ -84,7 +84,7 @@ static const char *role_label(const struct tally *tally, uint32_t id)
 {
     vec_for_each (role, &tally->roles) {
         if ((*role)->id == id)
-            return (*role)->name;
+            return short_command((*role)->name);
     }
     return OTHER;
 }
