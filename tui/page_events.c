@@ -3,6 +3,7 @@
 #include "tui/layout.h"
 #include "tui/match.h"
 #include "tui/pages.h"
+#include "tui/panels.h"
 #include "tui/table.h"
 #include "tui/wording.h"
 #include "user/model/describe_pools.h"
@@ -82,16 +83,22 @@ static void draw(struct view *view, struct area area)
     static const struct column WHAT = {"DETAILS", NULL, 0, true, ORDER_NONE, draw_what};
     static const struct column_use COLUMNS[] = {
         {&TIME, 0, 0}, {&PID, 26, 0}, {&KIND, 0, 0}, {&WHAT, 34, 0}, {0}};
-    enum { CHART, TABLE, FOOTNOTE, BANDS };
+    enum { CHART, TABLE, WHOLE, FOOTNOTE, BANDS };
+    const struct row *row = view_selected(view);
     struct band bands[BANDS] = {
         [CHART] = {.rank = 2, .least = 3, .ideal = MAX(area.height / 4, 3)},
         [TABLE] = {.rank = 0, .least = 6, .ideal = table_height(view, 0), .takes_rest = true},
+        [WHOLE] = {.rank = 3, .least = 3, .ideal = row ? 3 : 0},
         [FOOTNOTE] = {.rank = 1, .least = 1, .ideal = view->journal.forgotten > 0},
     };
 
     layout_bands(area, bands, BANDS);
     chart_draw(view, bands[CHART].area, &view->shown->snapshot->history);
     table_draw(view, bands[TABLE].area, (struct table){COLUMNS, 0, "No event to show."});
+    if (row) {
+        panel_title(&bands[WHOLE].area, "In full");
+        panel_paragraph(&bands[WHOLE].area, STYLE_PLAIN, event_text(row));
+    }
     if (view->journal.forgotten > 0)
         put_format(&bands[FOOTNOTE].area, STYLE_QUIET,
                    "The oldest %s forks and exits are left out.",

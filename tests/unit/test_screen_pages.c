@@ -59,7 +59,8 @@ static void an_oom_kill_is_told_at_once(void **state)
     AUTO_DRIVER driver = driver_create(snapshot);
     assert_shows(driver, "The OOM killer ended 4305 45s ago, when it held 280 MB");
     driver_type(driver, "6fended by\n");
-    assert_selects(driver, "4305 OOM kill ended by the OOM killer, with 360 MB resident");
+    assert_selects(driver, "4305 OOM kill ended by the OOM killer");
+    assert_shows(driver, "after its RSS had reached 360 MB");
     driver_type(driver, "\n");
     assert_shows(driver, "Beside it ran 5 workers");
 }
