@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 from harness import WORKLOADS, with_mounts
 
-EXACT = ("--mode", "exact")
 CONTAINER = ["/usr/bin/unshare", "--pid", "--fork", "--mount-proc"]
 
 
@@ -24,9 +23,9 @@ def inner_pid(pid):
 def test_the_same_answer_from_outside_and_inside_a_pid_namespace(start, watch):
     job = start(*CONTAINER, WORKLOADS / "tree", "spawn", WORKLOADS / "tree", "hold", 4321)
     init = only_child(job.pid)
-    outside = watch(init, *EXACT)
+    outside = watch(init)
     enter = ["nsenter", "--target", str(init), "--pid", "--mount"]
-    inside = watch(1, *EXACT, prefix=enter)
+    inside = watch(1, prefix=enter)
     child_inside = job.advance("ready")
     child = only_child(init)
     assert inner_pid(child) == child_inside != child
@@ -61,7 +60,7 @@ def image(tmp_path):
 def test_two_containers_of_one_image_on_overlayfs(start, watch, image, probes):
     """Their files are one inode to the kernel's probes, but two to stat()."""
     first, second, stranger = (start(*image, "/program", "steady-leak", n) for n in (2, 3, 4))
-    watching = watch(f"{first.pid},{second.pid}", *EXACT, env=probes)
+    watching = watch(f"{first.pid},{second.pid}", env=probes)
     for job in (first, second, stranger):
         job.advance("done")
 
@@ -80,7 +79,7 @@ def test_files_replaced_inside_a_container_are_not_mistaken(start, watch, image)
     libc = next((root / "lib").rglob("libc.so.6"))
     libc.unlink()
     os.mkfifo(libc)
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid)
     job.advance("done")
 
     report = watching.stop()
@@ -96,7 +95,7 @@ def test_debug_link_can_neither_block_nor_leave_the_root(start, watch, image, tm
     (tmp_path / "lower" / ".debug").mkdir()
     (tmp_path / "lower" / ".debug" / debug.name).symlink_to(debug)
     job = start(*image, "/program", "steady-leak", 2)
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid)
     job.advance("done")
 
     report = watching.stop()
@@ -106,7 +105,7 @@ def test_debug_link_can_neither_block_nor_leave_the_root(start, watch, image, tm
 
 def test_32_bit_target_has_resident_memory_and_a_blind_spot(play, tmp_path):
     (tmp_path / "file").touch()
-    report, pid = play("i386", "grow", tmp_path / "file", tmp_path / "link", flags=EXACT)
+    report, pid = play("i386", "grow", tmp_path / "file", tmp_path / "link")
 
     worker = report.worker(pid)
     assert worker["resident"]["rss_bytes"] > 20_000_000
@@ -117,7 +116,7 @@ def test_32_bit_target_has_resident_memory_and_a_blind_spot(play, tmp_path):
 
 @pytest.mark.parametrize(("program", "native"), [("gopher", 0), ("gopher-cgo", 100)])
 def test_go_target_has_its_c_blocks_and_a_blind_spot(play, program, native):
-    report, pid = play(program, flags=EXACT)
+    report, pid = play(program)
 
     assert report.worker(pid)["resident"]["rss_bytes"] > 20_000_000
     assert report.live(pid, "keep_native") == (native * 1000, native)

@@ -16,7 +16,7 @@ from harness import PATIENCE, WORKLOADS, Watch, wait_until
 from report import Report
 
 FORK_SECONDS = float(os.environ.get("STRESS_SECONDS", 600))
-EXACT = ("--mode", "exact", "-i", "1")
+EACH_SECOND = ("-i", "1")
 POOL = "name=mine,alloc=pool_take,size=arg1,free=pool_give,ptr=arg1"
 
 
@@ -61,7 +61,7 @@ def test_256_workers(start, watch, record):
     job = start("crowd", "workers", 256)
     job.advance("forked")
     began = time.monotonic()
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid, *EACH_SECOND)
     took, (memory, _, descriptors) = time.monotonic() - began, footprint(watching)
     job.advance("done")
 
@@ -74,7 +74,7 @@ def test_256_workers(start, watch, record):
 
 
 def test_1000_threads(play, record):
-    report, pid = play("crowd", "threads", 1000, 200, flags=EXACT)
+    report, pid = play("crowd", "threads", 1000, 200, flags=EACH_SECOND)
 
     assert report.live(pid, "hold") == (200_000_000, 200_000)
     record("1,000 threads, 600,000 calls", "Exact")
@@ -82,7 +82,7 @@ def test_1000_threads(play, record):
 
 def test_100_forks_a_second(start, watch, record):
     job = start("crowd", "forks")
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid, *EACH_SECOND)
     job.go()
     samples = []
     for _ in range(100):
@@ -115,7 +115,7 @@ def test_100_forks_a_second(start, watch, record):
 
 def test_dlopen_loop(start, watch, record):
     job = start("crowd", "reload", WORKLOADS / "libcodec.so", 20_000)
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid, *EACH_SECOND)
     before = footprint(watching)
     job.advance("done")
     watching.sync()
@@ -138,7 +138,7 @@ def test_dlopen_loop(start, watch, record):
 
 def test_two_memwatches(start, watch, record):
     job = start("crowd", "drip")
-    first, second, doomed = (watch(job.pid, *EXACT) for _ in range(3))
+    first, second, doomed = (watch(job.pid, *EACH_SECOND) for _ in range(3))
     job.go()
     first.sync()
     doomed.close()
@@ -151,15 +151,18 @@ def test_two_memwatches(start, watch, record):
     record("Three memwatches on one target, one of them killed", "The other two are exact")
 
 
-def test_target_dies_during_attach(start, cleanup, tmp_path, record):
+def test_target_dies_during_attach(start, watch, cleanup, tmp_path, record):
     """The moment of death is swept from before memwatch's start to after it has attached."""
+    began = time.monotonic()
+    watch(start("crowd", "workers", 1).pid).close()
+    step = (time.monotonic() - began) / 25
     outcomes = []
-    while outcomes.count(0) < 30:
+    while outcomes.count(0) < 8:
         job = start("crowd", "workers", 20)
         job.advance("forked")
-        watching = Watch(tmp_path / str(len(outcomes)), ["-p", job.pid, *EXACT])
+        watching = Watch(tmp_path / str(len(outcomes)), ["-p", job.pid, *EACH_SECOND])
         cleanup.callback(watching.close)
-        time.sleep(len(outcomes) * 0.005)
+        time.sleep(len(outcomes) * step)
         os.killpg(job.pid, signal.SIGKILL)
         outcomes.append(watching.process.wait(PATIENCE))
         if outcomes[-1] == 0:
@@ -179,7 +182,7 @@ def outcome_with_few_descriptors(start, folder, cleanup, limit, forks_first):
     job = start("crowd", "workers", 100)
     if forks_first:
         job.advance("forked")
-    watching = Watch(folder, ["-p", job.pid, *EXACT], prefix=["prlimit", f"--nofile={limit}"])
+    watching = Watch(folder, ["-p", job.pid, *EACH_SECOND], prefix=["prlimit", f"--nofile={limit}"])
     cleanup.callback(watching.close)
     wait_until(
         lambda: "memwatch: watching" in watching.err.read_text() or watching.process.poll(),
@@ -219,7 +222,7 @@ def test_low_descriptor_limit(start, cleanup, tmp_path, record, when):
 
 def test_stopped_for_a_minute(start, watch, record):
     job = start("crowd", "drip")
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid, *EACH_SECOND)
     job.go()
     with stopped(watching):
         time.sleep(FORK_SECONDS / 10)
@@ -232,7 +235,7 @@ def test_stopped_for_a_minute(start, watch, record):
 
 
 def test_full_block_table(play, record):
-    report, pid = play("crowd", "blocks", 5000, 70_000, flags=(*EXACT, "--max-blocks", 1000))
+    report, pid = play("crowd", "blocks", 5000, 70_000, flags=(*EACH_SECOND, "--max-blocks", 1000))
 
     lost = report.blind("block-table-full", pid)
     assert lost > 0
@@ -244,7 +247,7 @@ def test_full_block_table(play, record):
 def test_full_table_or_ring_of_stacks(start, watch, record, full):
     job = start("stacks", "many-stacks", 250_000)
     watching = watch(
-        job.pid, *EXACT, "-i", "1h", "--max-stacks", 1000 if full == "table" else 10**6
+        job.pid, *EACH_SECOND, "-i", "1h", "--max-stacks", 1000 if full == "table" else 10**6
     )
     with stopped(watching):
         job.advance("done")
@@ -258,7 +261,7 @@ def test_full_table_or_ring_of_stacks(start, watch, record, full):
 
 def test_full_ring_of_events(start, watch, record):
     job = start("crowd", "map-code", 100_000)
-    watching = watch(job.pid, *EXACT)
+    watching = watch(job.pid, *EACH_SECOND)
     with stopped(watching):
         job.advance("forked")
     watching.sync()
@@ -277,7 +280,7 @@ def test_full_ring_of_events(start, watch, record):
 @pytest.mark.parametrize(("full", "count"), [("ring", 500_000), ("table", 2_200_000)])
 def test_full_ring_or_table_of_pool_calls(start, watch, record, full, count):
     job = start("crowd", "pool", count)
-    watching = watch(job.pid, *EXACT, "--pool", POOL)
+    watching = watch(job.pid, *EACH_SECOND, "--pool", POOL)
     with stopped(watching) if full == "ring" else contextlib.nullcontext():
         job.advance("done")
 

@@ -66,7 +66,7 @@ class Guest:
     def watch_with(self, *arguments, env=None):
         """Starts memwatch, and waits until the probes are live. The mode is exact unless given."""
         folder = Path(f"/tmp/watch{next(self.numbers)}")
-        watching = Watch(folder, ["-i", "0.25", "--mode", "exact", *arguments], env)
+        watching = Watch(folder, ["-i", "0.25", *arguments], env)
         self.cleanup.callback(watching.close)
         watching.wait_until_watching()
         return watching

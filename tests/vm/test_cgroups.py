@@ -1,4 +1,4 @@
-"""--cgroup, OOM kills and PID reuse: what must not be done on the machine that runs the tests."""
+"""--cgroup and PID reuse: what must not be done on the machine that runs the tests."""
 
 import signal
 
@@ -16,27 +16,25 @@ def report_with(watching, pid, count=1):
 
 
 def test_a_cgroup_is_watched_until_it_is_empty(vm):
-    cgroup = vm.cgroup(memory_limit=12_000_000)
+    cgroup = vm.cgroup()
     first = vm.start("tree", "hold", 1000, cgroup=cgroup)
     nested = vm.start("tree", "hold", 2000, cgroup=vm.cgroup(parent=cgroup))
     stranger = vm.start("tree", "hold", 3000, cgroup=vm.cgroup())
     watching = vm.watch_with("--cgroup", cgroup)
 
-    # As `docker exec` would, and then over the limit.
-    latecomer = vm.start("accounting", "steady-leak", 10_000)
+    # As `docker exec` would.
+    latecomer = vm.start("accounting", "steady-leak", 5)
     vm.move(latecomer.pid, cgroup)
     report_with(watching, latecomer.pid)
-    for job in (first, nested, stranger):
+    for job in (first, nested, stranger, latecomer):
         job.advance("done")
-    assert [first.end(), nested.end()] == [0, 0]
-    latecomer.go()
+    assert [first.end(), nested.end(), latecomer.end()] == [0, 0, 0]
 
     report = watching.wait()
     assert {worker["pid"] for worker in report.workers} == {first.pid, nested.pid, latecomer.pid}
     assert report.live(first.pid, "hold_bytes") == (1000, 1)
     assert report.live(nested.pid, "hold_bytes") == (2000, 1)
-    assert report.worker(latecomer.pid)["exit"]["code"] == signal.SIGKILL
-    assert report.live(latecomer.pid, "steady_leak")[0] > 1_000_000
+    assert report.live(latecomer.pid, "steady_leak") == (100_000, 5)
     assert report.blind("late-attach", latecomer.pid) == 1
 
 

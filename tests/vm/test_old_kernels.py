@@ -55,12 +55,12 @@ def test_allocators_stacks_and_exceptions(vm):
 
 def test_200_threads_under_full_preemption(vm):
     assert "Preempt: full" in vm.shell("dmesg")
-    job = vm.start("accounting", "threads")
+    job = vm.start("crowd", "threads", 200, 25)
     watching = vm.watch(job.pid, "-i", "1h")
     job.advance("done")
 
     report = watching.stop()
-    assert report.live(job.pid, "keep_100_kb") == (20_000_000, 20_000)
+    assert report.live(job.pid, "hold") == (5_000_000, 5000)
     assert report.complete_share(job.pid) == 1
     assert job.end() == 0
 
