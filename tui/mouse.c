@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <curses.h>
+#include <stdlib.h>
 
 enum { BYTE_REPORT = KEY_MAX + 0x1000, DECIMAL_REPORT };
 enum { LEFT_BUTTON = 0, WHEEL_UP = 64, WHEEL_DOWN = 65, MODIFIERS = 0x1c };
@@ -9,6 +10,8 @@ enum { REST_OF_REPORT_MILLISECONDS = 25, MOST_DIGITS = 5 };
 
 bool mouse_enable(void)
 {
+    /* On the console, ncurses would load libgpm, whose events are not read here. */
+    setenv("NCURSES_GPM_TERMS", "none", true);
     if (mousemask(BUTTON1_PRESSED, NULL) == 0)
         return false;
     define_key(NULL, KEY_MOUSE);
