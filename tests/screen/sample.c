@@ -236,7 +236,7 @@ static struct snapshot *create(double time)
         .memory_bytes = 1820 * MB + llround(time * 2.5e6),
         .memory_bytes_per_second = 5 * MB / 2,
         .history = line_of(0, time, 1820 * MB, 5 * MB / 2),
-        .limit = {LIMIT_CGROUP, 8000 * MB, 3000 * MB},
+        .limit = {LIMIT_CGROUP, 8000 * MB, 3000 * MB, 0},
         .seconds_to_limit = 2000,
     };
     vec_push(&snapshot->roles, (struct role){1, must_strdup("python3 train.py"), .running = 1});

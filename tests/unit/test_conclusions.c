@@ -16,6 +16,8 @@ struct look {
     double lines[2];
     uint64_t unknown_frees;
     uint32_t code_files;
+    bool has_no_allocator;
+    double heap_pages;
     struct worker_exit exit;
     struct tracing tracing;
 };
@@ -46,10 +48,17 @@ static struct worker_reading reading_of(const struct look *look)
                   .code_files = look->code_files,
                   .rss_bytes = (uint64_t)resident,
                   .footprint = {.anonymous = resident, .writable = resident},
-                  .limit = {LIMIT_CGROUP, 8000000000, 3440000000},
+                  .limit = {LIMIT_CGROUP, 8000000000, 3440000000, 1},
                   .tracing = look->tracing,
                   .unknown_frees = look->unknown_frees}};
 
+    blind_spots_add(&reading.facts.blind_spots, BLIND_NO_ALLOCATOR, look->has_no_allocator, NULL);
+    if (look->heap_pages > 0)
+        vec_push(&reading.sites, (struct site_reading){stack_at(0, 2),
+                                                       {NULL, DOMAIN_PAGES_HEAP, DEVICE_HOST},
+                                                       true,
+                                                       .live_bytes = (int64_t)look->heap_pages,
+                                                       .live_count = 1});
     /* Each line is reached by two callers. */
     for (int site = 0; site < 4; site++) {
         if (look->lines[site % 2] > 0)
@@ -227,7 +236,58 @@ static void a_window_names_the_line_and_the_kernel_the_rate(void **state)
         assert_finding(seconds, busy_leak, summary);
 }
 
-RUN_TESTS(TEST(a_plain_leak_is_called_within_15_seconds),
+static struct look fragmenting(double time)
+{
+    return (struct look){1, .resident = MB * time, .heap_pages = MB * time};
+}
+
+static struct look unprobed(double time)
+{
+    struct look look = fragmenting(time);
+
+    look.has_no_allocator = true;
+    return look;
+}
+
+static struct look window_between_jobs(double time)
+{
+    struct look look = fragmenting(time);
+
+    look.tracing = (struct tracing){TRACING_PAUSED, .window_time = time >= 12 ? 12 : 0};
+    return look;
+}
+
+/* The first spell of growth had a window. The second starts long after that has ended. */
+static struct look second_spell(double time)
+{
+    struct look look = busy_leak(fmin(time, 15));
+
+    look.heap_pages = MB * fmax(time - 60, 0);
+    look.resident += look.heap_pages;
+    return look;
+}
+
+static void assert_kind(double seconds, struct look (*job)(double), enum finding_kind kind,
+                        enum domain domain)
+{
+    struct snapshot *snapshot = watch(seconds, job);
+
+    assert_int_equal(snapshot->findings.count, 1);
+    assert_int_equal(snapshot->findings.items[0].kind, kind);
+    assert_int_equal(snapshot->findings.items[0].place.domain, domain);
+    snapshot_destroy(snapshot);
+}
+
+static void an_empty_ledger_counts_only_if_it_has_looked(void **state)
+{
+    assert_kind(20, fragmenting, FINDING_FRAGMENTATION, DOMAIN_HEAP);
+    assert_kind(20, unprobed, FINDING_LEAK, DOMAIN_PAGES_HEAP);
+    assert_kind(20, window_between_jobs, FINDING_LEAK, DOMAIN_PAGES_HEAP);
+    assert_kind(100, second_spell, FINDING_LEAK, DOMAIN_PAGES_HEAP);
+}
+
+RUN_TESTS(TEST(an_empty_ledger_counts_only_if_it_has_looked),
+          TEST(a_plain_leak_is_called_within_15_seconds),
           TEST(the_kernel_overrules_a_biased_ledger),
           TEST(a_finding_ends_with_the_growth_but_outlives_its_worker),
           TEST(a_long_start_up_is_not_growth), TEST(restarts_hide_only_what_is_kept),

@@ -45,7 +45,7 @@ static void the_time_left_stands_beside_its_own_limit(void **state)
     struct snapshot *snapshot = sample_job(125);
 
     snapshot->findings.items[0].limit =
-        (struct memory_limit){LIMIT_DEVICE, 16000000000, 12000000000};
+        (struct memory_limit){LIMIT_DEVICE, 16000000000, 12000000000, 0};
     AUTO_DRIVER driver = driver_create(snapshot);
     assert_shows(driver, "device 12.0 GB of 16.0 GB 33m20s left");
 }

@@ -20,4 +20,5 @@ struct memory_limit {
     enum limit_kind kind;
     int64_t bytes;
     int64_t used_bytes; /* by all that lives under it, watched or not */
+    uint32_t id;        /* tells cgroups apart, and GPUs; in no report */
 };

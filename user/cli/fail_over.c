@@ -26,8 +26,8 @@ bool fail_over_trips(const struct snapshot *final, double limit)
     if (isinf(limit))
         return false;
     /* The growth is certain while its cause is still being sought. */
-    if (final->verdict == VERDICT_LOOKING)
-        growth = (double) final->memory_bytes_per_second;
+    if (final->is_looking)
+        growth = fmax(growth, (double) final->memory_bytes_per_second);
     if (growth > limit)
         say("steady growth of %s/min exceeds --fail-over %s/min", format_bytes(growth * 60).text,
             format_bytes(limit * 60).text);

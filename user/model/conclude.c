@@ -105,7 +105,10 @@ static bool weigh(struct case_file *file, double now)
         if (file->running == 0)
             add_young_members(file);
     } else {
-        finding->bytes_per_second = llround(file->running > 0 ? running_rates : exited_rates);
+        finding->bytes_per_second =
+            llround(file->running > 0
+                        ? running_rates
+                        : file->rate_each * fmin((double)file->exited, fmax(role->concurrency, 1)));
         finding->is_over = file->running == 0;
     }
     if (file->running == 0)
@@ -132,6 +135,14 @@ static bool is_on_device(struct site_place place)
     return place.domain == DOMAIN_CUDA_DEVICE || (place.pool && place.device != DEVICE_HOST);
 }
 
+static struct memory_limit limit_over(const struct suspect *suspect,
+                                      const struct suspicion *suspicion)
+{
+    const struct worker_facts *facts = &suspect->picture->facts;
+
+    return is_on_device(suspicion->place) ? facts->device_limit : facts->limit;
+}
+
 static void fill_in(struct case_file *file)
 {
     const struct suspicion *suspicion = file->suspicion;
@@ -145,7 +156,7 @@ static void fill_in(struct case_file *file)
     finding->stack = suspicion->stack ? stack_retain(suspicion->stack) : NULL;
     finding->estimated = suspicion->estimated;
     finding->period = suspicion->period;
-    finding->limit = is_on_device(suspicion->place) ? facts->device_limit : facts->limit;
+    finding->limit = limit_over(file->lead, suspicion);
     finding->confidence = confidence_of(file);
     finding->history = curve_copy(&suspicion->history);
     file->is_odd_one_out = file->running == 1 && role_odd_one_out(file->role) == facts->pid;
@@ -216,7 +227,21 @@ static bool nears_limit(const struct case_file *file)
            finding->kind != FINDING_DELAYED_FREE;
 }
 
-/* All that grows under one limit eats into the same room. Each GPU has a limit of its own. */
+static double rate_under(const struct case_file *file, struct memory_limit limit)
+{
+    double rate = 0;
+
+    vec_for_each (member, &file->role->members) {
+        const struct suspicion *same = suspect_find(*member, file->suspicion);
+
+        if (same && limit_over(*member, same).kind == limit.kind &&
+            limit_over(*member, same).id == limit.id)
+            rate += same->rate;
+    }
+    return rate;
+}
+
+/* All that grows under one limit eats into the same room. */
 static double seconds_to_limit(const case_list *cases, const struct case_file *file)
 {
     struct memory_limit limit = file->finding.limit;
@@ -224,14 +249,9 @@ static double seconds_to_limit(const case_list *cases, const struct case_file *f
 
     if (!nears_limit(file))
         return INFINITY;
-    vec_for_each (other, cases) {
-        if (nears_limit(other) && other->finding.limit.kind == limit.kind &&
-            other->finding.limit.bytes == limit.bytes &&
-            (limit.kind != LIMIT_DEVICE || other->lead == file->lead))
-            rate += limit.kind == LIMIT_DEVICE ? other->suspicion->rate
-                                               : (double)other->finding.bytes_per_second;
-    }
-    return fmax((double)(limit.bytes - limit.used_bytes), 0) / rate;
+    vec_for_each (other, cases)
+        rate += nears_limit(other) ? rate_under(other, limit) : 0;
+    return rate > 0 ? fmax((double)(limit.bytes - limit.used_bytes), 0) / rate : INFINITY;
 }
 
 static double cost_of(const struct finding *finding)

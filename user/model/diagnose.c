@@ -40,7 +40,13 @@ static void rule_sharing(struct inquiry *inquiry)
 /* After the ledgers, since a leak that fills a fork's inherited free room shows as copying. */
 static void rule_copied_room(struct inquiry *inquiry)
 {
-    room_claim(&inquiry->host, track_rate(inquiry_track(inquiry, MEASURE_COPIED)));
+    const struct track *copied = inquiry_track(inquiry, MEASURE_COPIED);
+    double seconds = inquiry_track(inquiry, MEASURE_PRIVATE)->shape.seconds;
+
+    /* Its figure comes in slow steps, and so can be later than the total to look steady. */
+    if (inquiry->host.rate > 0)
+        room_claim(&inquiry->host,
+                   fmax(track_rate(copied), series_gain(&copied->series, seconds) / seconds));
 }
 
 /* An interpreter's arena is mapped by whichever line happens to fill the one before. */
@@ -114,7 +120,8 @@ static void rule_remainder(struct inquiry *inquiry)
     const struct site_group *toucher = top_toucher(inquiry, seconds);
     double share = gain_of(toucher, seconds) / (rate * seconds);
 
-    if (share < PAGES_SHARE && unclaimed_pages(inquiry, seconds) < 2 * PAGES_SHARE * rate * seconds)
+    if (share <= 0 || (share < PAGES_SHARE &&
+                       unclaimed_pages(inquiry, seconds) < 2 * PAGES_SHARE * rate * seconds))
         toucher = NULL;
     bool is_telling = inquiry_is_substantial(inquiry, rate, seconds) ||
                       (toucher && track_rate(toucher->track) > 0 && !inquiry->is_of_life);

@@ -285,7 +285,11 @@ void case_put_in_words(struct case_file *file, enum mode mode)
     struct words words = words_for(file);
     AUTO_FREE char *statement = KINDS[finding->kind].say(&words);
     AUTO_FREE char *ending = ending_of(file);
-    bool needs_heap = mode != MODE_EXACT && suspicion_is_stopgap(file->lead, file->suspicion);
+    bool needs_heap =
+        mode != MODE_EXACT &&
+        (suspicion_is_stopgap(file->lead, file->suspicion) ||
+         (finding->kind == FINDING_LEAK && finding->place.domain == DOMAIN_PAGES_HEAP &&
+          file->lead->picture->facts.tracing.state != TRACING_EXACT));
 
     finding->summary = must_format("%s%s.", statement, ending);
     finding->next_step = must_strdup(

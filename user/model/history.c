@@ -242,8 +242,13 @@ static void judge_all(struct history *history, struct judgement how)
 /* A window slows a busy worker, and so its growth. What was steady before it still is. */
 void history_judge(struct history *history, double now)
 {
+    const struct shape *shape = &history->tracks[MEASURE_PRIVATE].shape;
+
     judge_all(history, (struct judgement){.from = history->started_up,
                                           .keeps_steady = now < history->calm_from});
+    if (shape->kind != SHAPE_STEADY && shape->kind != SHAPE_TOO_EARLY && !shape->is_rising &&
+        now > history->calm_from + SHORTEST_TREND_SECONDS)
+        history->last_at_rest = now;
 }
 
 void history_judge_life(struct history *history, double born, double died)

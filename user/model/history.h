@@ -26,6 +26,7 @@ struct history {
     struct site_groups groups;
     VEC(struct pool_history) pools;
     double last_unknown_free; /* of the heap; 0 if there has been none */
+    double last_at_rest;      /* when its memory was last neither steady nor rising */
 
     /* The rest is private to history.c. */
     struct trend heap_trend, rss_trend, memory_trend;

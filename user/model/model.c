@@ -281,8 +281,10 @@ struct snapshot *model_snapshot(const struct model *model, bool is_final)
     snapshot->history = series_curve(&model->memory.series);
     add_workers(model, snapshot);
     conclude(&model->roles, snapshot);
-    snapshot->verdict =
-        snapshot->findings.count > 0 ? VERDICT_GROWING : verdict_without_findings(model);
+    snapshot->verdict = verdict_without_findings(model);
+    snapshot->is_looking = snapshot->verdict == VERDICT_LOOKING;
+    if (snapshot->findings.count > 0)
+        snapshot->verdict = VERDICT_GROWING;
     blind_spots_add_all(&snapshot->blind_spots, &model->observed_spots);
     blind_spots_add_all(&snapshot->blind_spots, &model->graveyard.forgotten_spots);
     events_add_all(&snapshot->events, &model->events);

@@ -15,13 +15,32 @@ static const double SURVIVOR_SHARE = 0.2;
 /* Survivors far beyond the window's growth belong to a cache that turns over. */
 static const double MOST_SURVIVORS = 3;
 static const double WINDOW_ERROR_BYTES = 256e3;
+static const int64_t TELLING_WINDOW_GROWTH = 64000;
 
 /* A fragmenting heap takes ever more address space. Filling one large block does not. */
 static const double FRAGMENTING_SHARE = 0.5;
 
+/* Its ledger is then empty or partial, which must not pass for a flat heap. */
+static bool can_be_traced(const struct worker_facts *facts)
+{
+    vec_for_each (spot, &facts->blind_spots) {
+        if (spot->kind == BLIND_NO_ALLOCATOR || spot->kind == BLIND_HIDDEN_ALLOCATOR ||
+            spot->kind == BLIND_PROBE_FAILED || spot->kind == BLIND_BLOCKS_LOST)
+            return false;
+    }
+    return true;
+}
+
+/* One from an earlier spell of growth says nothing of this one. */
+static bool has_window(const struct inquiry *inquiry)
+{
+    return inquiry->picture->facts.tracing.window_time > inquiry->history->last_at_rest;
+}
+
 static bool is_traced(const struct inquiry *inquiry)
 {
-    return inquiry->picture->facts.tracing.state == TRACING_EXACT &&
+    return can_be_traced(&inquiry->picture->facts) &&
+           inquiry->picture->facts.tracing.state == TRACING_EXACT &&
            inquiry_track(inquiry, MEASURE_HEAP)->shape.kind != SHAPE_TOO_EARLY;
 }
 
@@ -69,8 +88,7 @@ void rule_heap(struct inquiry *inquiry)
 {
     group_list groups = inquiry_groups(inquiry, DOMAIN_HEAP, SHAPE_STEADY);
 
-    inquiry->result->knows_heap =
-        is_traced(inquiry) || inquiry->picture->facts.tracing.window_time != 0;
+    inquiry->result->knows_heap = is_traced(inquiry) || has_window(inquiry);
     if (inquiry->picture->facts.tracing.state == TRACING_EXACT) {
         vec_for_each (group, &groups)
             examine_group(inquiry, *group);
@@ -119,6 +137,15 @@ static bool suspect_survivors(struct inquiry *inquiry, double rate)
     return true;
 }
 
+/* A window that saw no growth, as between two jobs, proves nothing. */
+static bool grew_without_survivors(const struct inquiry *inquiry)
+{
+    int64_t growth = inquiry->picture->facts.tracing.window_growth;
+
+    return has_window(inquiry) && growth >= TELLING_WINDOW_GROWTH &&
+           (double)inquiry->picture->heap_bytes < (double)growth * SURVIVOR_SHARE;
+}
+
 static double recent_rate(const struct inquiry *inquiry, enum measure measure, double seconds)
 {
     return fmax(series_gain(&inquiry_track(inquiry, measure)->series, seconds) / seconds, 0);
@@ -157,8 +184,9 @@ void rule_heap_remainder(struct inquiry *inquiry)
     if (rate < inquiry->host.rate * REMAINDER_SHARE)
         return;
 
-    inquiry->result->wants_heap = true;
-    if ((inquiry->picture->facts.tracing.window_time != 0 && suspect_survivors(inquiry, rate)) ||
-        (inquiry->result->knows_heap && suspect_fragmentation(inquiry, rate, seconds)))
+    inquiry->result->wants_heap = can_be_traced(&inquiry->picture->facts);
+    if ((has_window(inquiry) && suspect_survivors(inquiry, rate)) ||
+        ((is_traced(inquiry) || grew_without_survivors(inquiry)) &&
+         suspect_fragmentation(inquiry, rate, seconds)))
         room_claim(&inquiry->host, rate);
 }

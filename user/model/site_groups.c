@@ -181,6 +181,10 @@ static void track_groups(struct site_groups *groups, double now)
     VEC(struct site_group *) candidates = {0};
 
     hash_for_each (group, groups->groups) {
+        /* One that has lost its track need not regain a peak from long ago to get another. */
+        if (!group->track && now - group->peak_time > TREND_MEMORY_SECONDS &&
+            group->bytes < group->peak)
+            group->peak = group->bytes;
         if (group->bytes <= group->peak)
             continue;
         group->peak = group->bytes;

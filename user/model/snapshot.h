@@ -73,6 +73,7 @@ struct snapshot {
     struct tracing_policy policy;
 
     enum verdict verdict;
+    bool is_looking;       /* as that verdict says, but even beside findings; in no report */
     finding_list findings; /* the costliest first */
 
     /* Of all that run, with inherited and shared pages counted once. */

@@ -1,6 +1,6 @@
 #include "user/proc/memory_limit.h"
 
-#include "user/base/alloc.h"
+#include "user/base/hash.h"
 #include "user/base/text.h"
 #include "user/proc/text.h"
 
@@ -27,7 +27,7 @@ struct memory_limit memory_limit_of_host(void)
         return (struct memory_limit){0};
     int64_t total = 1024 * (int64_t)proc_text_number(&info, "MemTotal:");
     int64_t available = 1024 * (int64_t)proc_text_number(&info, "\nMemAvailable:");
-    return (struct memory_limit){LIMIT_HOST, total, total - available};
+    return (struct memory_limit){LIMIT_HOST, total, total - available, 0};
 }
 
 /* A line reads "ID:CONTROLLERS:PATH". Version 2 lists no controllers. */
@@ -93,7 +93,8 @@ static void tighten_by_one(struct memory_limit *limit, const char *folder, size_
     int64_t used = MAX(read_number(folder, VERSIONS[version].usage) - cache, 0);
 
     if (limit->kind == LIMIT_UNKNOWN || bytes - used < limit->bytes - limit->used_bytes)
-        *limit = (struct memory_limit){LIMIT_CGROUP, bytes, used};
+        *limit =
+            (struct memory_limit){LIMIT_CGROUP, bytes, used, hash_bytes(folder, strlen(folder))};
 }
 
 /* Folders that don't exist are passed over: a container sees its own cgroup at the root. */

@@ -217,6 +217,12 @@ static bool can_afford_drain(const struct governor *governor)
     return left_in_minute(governor) > minute_budget(governor) * DRAINING_SHARE;
 }
 
+static bool can_afford_window(const struct governor *governor)
+{
+    return left_in_minute(governor) >
+           minute_budget(governor) * (RECORDING_SHARE + DRAINING_SHARE) + GOVERNOR_TICK_SECONDS;
+}
+
 /* The heap goes first: a window can stand in for it, and nothing can for a pool. */
 static void cut_back(struct governor *governor, struct newcomers *newcomers)
 {
@@ -244,7 +250,8 @@ static void try_again(struct governor *governor)
 
     if (spent_in_minute(governor) > minute_budget(governor) * SPENT_BEFORE_WINDOW_SHARE)
         return;
-    if (can_trace_heap && is_wanted(governor) && now >= governor->next_window.due) {
+    if (can_trace_heap && is_wanted(governor) && now >= governor->next_window.due &&
+        can_afford_window(governor)) {
         start_recording(governor, minute_budget(governor) * RECORDING_SHARE, true);
     } else if (can_trace_heap && !is_wanted(governor) && now >= governor->heap_trial.due) {
         start_recording(governor, fmin(TRIAL_ALLOWANCE, burst(governor)), false);
@@ -296,6 +303,9 @@ void governor_retire(struct governor *governor, struct newcomers *newcomers, dou
 void governor_wish(struct governor *governor, enum tracing_wish wish)
 {
     if (wish == WISH_WINDOW) {
+        /* Growth that starts anew may have a new cause. */
+        if (governor->now - governor->wanted_until > FIRST_WINDOW_PAUSE)
+            governor->next_window = (struct retrial){0};
         governor->wanted_until = governor->now + WISH_SECONDS;
         return;
     }

@@ -35,7 +35,7 @@ static void load(struct nvml *nvml)
         dlclose(library);
 }
 
-static struct memory_limit limit_of(const struct nvml *nvml, void *device)
+static struct memory_limit limit_of(const struct nvml *nvml, void *device, unsigned index)
 {
     struct {
         int64_t total, free, used;
@@ -43,12 +43,12 @@ static struct memory_limit limit_of(const struct nvml *nvml, void *device)
 
     if (!nvml->get_memory || nvml->get_memory(device, &sizes) != NVML_SUCCESS)
         return (struct memory_limit){0};
-    return (struct memory_limit){LIMIT_DEVICE, sizes.total, sizes.total - sizes.free};
+    return (struct memory_limit){LIMIT_DEVICE, sizes.total, sizes.total - sizes.free, index};
 }
 
-static void list_device(const struct nvml *nvml, void *device, gpu_use_list *uses)
+static void list_device(const struct nvml *nvml, void *device, unsigned index, gpu_use_list *uses)
 {
-    struct memory_limit limit = limit_of(nvml, device);
+    struct memory_limit limit = limit_of(nvml, device, index);
     int status = NVML_INSUFFICIENT_SIZE;
     unsigned room = FIRST_GUESS;
 
@@ -77,7 +77,7 @@ void nvml_list_uses(struct nvml *nvml, gpu_use_list *uses)
         return;
     for (unsigned index = 0; index < count; index++) {
         if (nvml->get_device(index, &device) == NVML_SUCCESS)
-            list_device(nvml, device, uses);
+            list_device(nvml, device, index, uses);
     }
 }
 

@@ -34,7 +34,8 @@ void worker_inherit(struct worker_context *context, struct worker *child,
 {
     free(child->facts.command);
     child->facts.command = must_strdup(parent->facts.command);
-    child->has_parents_breakpoints = parent->heap_phase != HEAP_IGNORED;
+    child->has_parents_breakpoints =
+        parent->heap_phase != HEAP_IGNORED || parent->has_parents_breakpoints;
     if (parent->layout && parent->layout->ref.code_epoch == child->state.code_epoch)
         set_layout(context, child, layout_retain(parent->layout));
 }
