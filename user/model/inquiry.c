@@ -16,7 +16,7 @@ static const double SUBSTANTIAL_BYTES_IN_LIFE = 1e6;
 static const double SUBSTANTIAL_SHARE = 0.01;
 
 /* A pool's request and the allocation beneath it differ in at most so many of its frames. */
-enum { POOL_FRAMES = 3 };
+enum { POOL_FRAMES = 3, DEEP_STACK = 12 };
 
 bool room_fits(const struct room *room, double rate, bool is_biased)
 {
@@ -129,8 +129,7 @@ static bool is_beneath(const struct stack *inner, const struct stack *request)
            is_same_frame(inner->frames[inner->depth - 1 - shared],
                          request->frames[request->depth - 1 - shared]))
         shared++;
-    return shared > 0 &&
-           shared + (request->depth > 4 * POOL_FRAMES ? POOL_FRAMES : 0) >= request->depth;
+    return shared > 0 && shared + (request->depth > DEEP_STACK ? POOL_FRAMES : 0) >= request->depth;
 }
 
 bool inquiry_backs_pool(const struct inquiry *inquiry, const struct site_group *group)

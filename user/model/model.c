@@ -66,7 +66,8 @@ static void assign_role(struct model *model, struct subject *subject,
     uint32_t parent_role = subject->role ? subject->role->parent : 0;
 
     hash_for_each (other, model->live) {
-        if (other->suspect.picture && other->suspect.picture->facts.pid == facts->ppid)
+        if (other->role && other->suspect.picture &&
+            other->suspect.picture->facts.pid == facts->ppid)
             parent_role = other->role->id;
     }
     if (subject->role)
