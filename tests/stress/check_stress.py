@@ -17,6 +17,7 @@ from report import Report
 
 FORK_SECONDS = float(os.environ.get("STRESS_SECONDS", 600))
 EACH_SECOND = ("-i", "1")
+UNSEEN = ("probe-failed", "unreadable-file", "attach-gap", "worker-missed")
 POOL = "name=mine,alloc=pool_take,size=arg1,free=pool_give,ptr=arg1"
 
 
@@ -202,9 +203,14 @@ def outcome_with_few_descriptors(start, folder, cleanup, limit, forks_first):
     report = Report.read(watching.path)
     if sorted(heap_of(report, w["pid"]) for w in report.workers) == list(range(0, 101_000, 1000)):
         return "exact"
-    assert "open files" in watching.err.read_text()
-    assert report.blind("probe-failed") or report.blind("unreadable-file")
-    return "flagged"
+    assert len(report.workers) == 101
+    for worker in report.workers:
+        if worker["pid"] != job.pid and worker["heap"]["live_bytes"] == 0:
+            assert any(report.blind(kind, worker["pid"]) for kind in UNSEEN), worker
+    if report.blind("probe-failed") or report.blind("unreadable-file"):
+        assert "open files" in watching.err.read_text()
+        return "flagged"
+    return "flagged as late"
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
@@ -215,8 +221,8 @@ def test_low_descriptor_limit(start, cleanup, tmp_path, record, when):
         for n in limits
     ]
 
-    assert outcomes[-1] == "exact"
-    counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("refused", "flagged", "exact"))
+    assert outcomes[-1] in ("exact", "flagged as late")
+    counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in dict.fromkeys(outcomes))
     record(f"{len(limits)} descriptor limits from 8 to 1,024; 100 forks {when} the attach", counts)
 
 

@@ -42,6 +42,8 @@ static bool explain(const struct output_file *file, int cause, struct error *err
     } else if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
         first = "make room there, or give";
         wanted = "a path on another disk";
+    } else if (cause == EMFILE) {
+        return error_set_exhausted(error, "write the output", cause);
     } else if (cause == ENXIO || cause == EPIPE) {
         first = "start the pipe's reader first, or give";
         wanted = "a file";
