@@ -76,6 +76,7 @@ static void site_add(const struct block *block, __s64 sign)
 
     __sync_fetch_and_add(&totals->bytes, sign * (__s64)(block->size * block->weight));
     __sync_fetch_and_add(&totals->count, sign * block->weight);
+    __sync_fetch_and_add(&totals->births, sign * block->weight * block->birth);
     if (block->weight > 1)
         __sync_fetch_and_add(&totals->sampled_blocks, sign);
 }
@@ -245,6 +246,7 @@ __noinline int ledger_record(struct worker_state *worker, const struct block_key
     if (block.weight == 0)
         return 0;
 
+    block.birth = bpf_ktime_get_ns() / 1000000;
     stack_capture(walk, worker);
     walk->site.key.space = key->space;
     walk->site.key.domain = key->domain;

@@ -10,6 +10,7 @@
 #include "user/model/headline.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -90,6 +91,7 @@ static void add_worker(struct holding *holding, const struct digested_worker *wo
         holding->total.estimated |= site->estimated;
         holding->total.live_bytes += site->live_bytes;
         holding->total.live_count += site->live_count;
+        holding->total.total_age += site->total_age;
         holding->total.resident_bytes += site->resident_bytes;
         holding->total.bytes_per_second += site->bytes_per_second;
         if (!holding->worker || site->live_bytes > holding->most) {
@@ -142,6 +144,10 @@ static void draw_sizes(const struct view *view, struct area area, const struct h
     else
         put_format(&area, STYLE_PLAIN, "In worker %d%s.", holding->worker->facts.pid,
                    is_running(holding->worker) ? "" : ", at its exit");
+    if (total->total_age > 0)
+        put_format(
+            &area, STYLE_PLAIN, " Their mean age is %s.",
+            format_duration(fmin(total->total_age / (double)total->live_count, INT_MAX)).text);
 }
 
 static const struct pool_reading *pool_of(const struct holding *holding)

@@ -23,6 +23,7 @@ struct block {
     __u32 slot;        /* of its site */
     __u32 weight : 31; /* how many blocks it stands for; 1 unless sampled */
     __u32 is_pool_buffer : 1;
+    __u64 birth; /* in milliseconds of the monotonic clock */
 };
 
 struct site_key {
@@ -36,6 +37,7 @@ struct site_totals {
     __s64 bytes;
     __s64 count;
     __s64 sampled_blocks;
+    __u64 births; /* the sum of its blocks'; it may wrap round */
 };
 
 /* Sent once for each new site, cut after its last frame. The kernel keeps no stacks. */

@@ -169,3 +169,17 @@ def test_two_watchers_agree(start, watch):
 
     for watching in watchers:
         check_family(watching.stop(), job.pid, FAMILY)
+
+
+def test_blocks_age_with_the_clock(start, watch):
+    job = start("tree", "hold", 777)
+    watching = watch(job.pid)
+    job.advance("done")
+    first, later = watching.sync(), watching.sync()
+
+    def birth(report):
+        age = report.site(job.pid, "hold_bytes")["mean_age_ms"] / 1000
+        return report.worker(job.pid)["last_seen_seconds"] - age
+
+    assert 0 <= birth(first) < first.data["duration_seconds"] < later.data["duration_seconds"]
+    assert birth(later) == pytest.approx(birth(first), abs=0.005)

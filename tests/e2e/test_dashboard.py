@@ -103,7 +103,7 @@ def test_walking_through_stacks_and_frames(start, dashboard):
     screen.type(HOME + PAGE_DOWN)
     screen.wait_for(" 6/10")
     screen.type(ENTER + END)
-    screen.wait_for("on average", f"In worker {job.pid}.")
+    screen.wait_for("on average", f"In worker {job.pid}. Their mean age is ")
     screen.wait_for_selection("_start (accounting)")
     screen.type(ESCAPE)
     screen.wait_for(" 6/10")

@@ -52,7 +52,7 @@ static void observe(struct model *model, double time, const struct sample *sampl
         /* In two halves, as when two threads race to add a site. */
         for (int half = 0; half < 2 && sample->heap > 0; half++)
             vec_push(&reading.sites, (struct site_reading){stack_of(1, NULL, 0), HEAP_PLACE, false,
-                                                           sample->heap / 2, 1, 0});
+                                                           sample->heap / 2, 1, 0, 0});
         vec_push(&observation.workers, reading);
     }
     model_observe(model, &observation);

@@ -63,6 +63,7 @@ struct site_reading {
     int64_t live_bytes;
     int64_t live_count;
     int64_t resident_bytes; /* DOMAIN_MMAP only: the part that was touched; an estimate */
+    double total_age;       /* of all its blocks, in seconds; 0 unless it is of a traced heap */
 };
 
 typedef VEC(struct site_reading) site_reading_list;

@@ -3,6 +3,7 @@
 #include "user/export/json_writer.h"
 #include "user/model/describe_pools.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -13,6 +14,9 @@ static void put_site(struct json_writer *writer, const struct site *site, double
     json_put_fields(writer, SITE_FIELDS, site);
     if (site->place.domain == DOMAIN_MMAP)
         json_put_integer(writer, "resident_bytes", site->resident_bytes);
+    if (site->total_age > 0 && site->live_count > 0)
+        json_put_integer(writer, "mean_age_ms",
+                         llround(fmax(site->total_age * 1000 / (double)site->live_count, 1)));
     if (site->place.domain == DOMAIN_HEAP && window_time > 0)
         json_put_seconds(writer, "as_of_seconds", window_time);
     json_end(writer, '}');

@@ -13,6 +13,8 @@ static void read_site(void *context, struct span text)
         return;
     json_get_fields(reader, object, SITE_FIELDS, &site);
     site.resident_bytes = json_get_size(reader, object, "resident_bytes");
+    site.total_age =
+        (double)json_get_size(reader, object, "mean_age_ms") / 1000 * (double)site.live_count;
     vec_push(&worker->sites, site);
 }
 

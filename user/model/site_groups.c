@@ -103,6 +103,7 @@ static void add_reading(struct site_groups *groups, const struct site_reading *r
     site->current.estimated |= reading->estimated;
     site->current.live_bytes += reading->live_bytes;
     site->current.live_count += reading->live_count;
+    site->current.total_age += reading->total_age;
     site->current.resident_bytes += reading->resident_bytes;
 }
 

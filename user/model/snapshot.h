@@ -18,6 +18,7 @@ struct site {
     int64_t live_count;
     int64_t bytes_per_second; /* for a private mapping, of its resident part */
     int64_t resident_bytes;   /* DOMAIN_MMAP only */
+    double total_age;         /* of all its blocks, in seconds; 0 unless it is of a traced heap */
 };
 
 struct pool_trend {

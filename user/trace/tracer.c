@@ -153,6 +153,17 @@ static int compare_by_heap_space(const void *left, const void *right)
     return COMPARE(a->facts.heap_space, b->facts.heap_space);
 }
 
+/* A block that came or went while the totals were being read makes nonsense of the sum. */
+static double total_age_of(const struct site_totals *totals, const struct worker_facts *facts,
+                           double now)
+{
+    uint64_t now_ms = (uint64_t)(now * 1000);
+    double age = (double)(int64_t)(now_ms * (uint64_t)totals->count - totals->births) / 1000;
+    bool is_plausible = age >= 0 && age <= (now - facts->since + 1) * (double)totals->count;
+
+    return is_plausible && facts->tracing.state == TRACING_EXACT ? age : 0;
+}
+
 static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
                            struct observation *observation)
 {
@@ -173,6 +184,7 @@ static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
                 site->totals.sampled_blocks > 0 || worker->facts.tracing.state != TRACING_EXACT,
             .live_bytes = MAX(site->totals.bytes, 0),
             .live_count = site->totals.count,
+            .total_age = total_age_of(&site->totals, &worker->facts, observation->time),
         };
         vec_push(&worker->sites, reading);
     }
