@@ -181,8 +181,10 @@ __noinline __u32 code_number(struct managed_walk *walk)
     if (known)
         return known;
 
-    /* Listed last, so that no stack can get ahead of the description. Two threads may both be
-     * first; then the function has two numbers. */
+    /*
+     * Listed last, so that no stack can get ahead of the description. Two threads may
+     * both be first; then the function has two numbers.
+     */
     __u32 number = __sync_fetch_and_add(&last_code_number, 1) + 1;
     walk->message.number = number;
     if (!code_send(walk))

@@ -36,14 +36,18 @@ static void settle_free(struct worker_state *worker, __u64 address, const struct
         ledger_release(block);
     else
         worker_count(worker, COUNT_UNKNOWN_FREES);
-    /* An unknown block may be a buffer from before the attach; a large one, an arena made ahead of
-     * use. */
+    /*
+     * An unknown block may be a buffer from before the attach; a large
+     * one, an arena made ahead of use.
+     */
     if (worker->has_pools &&
         (block->is_pool_buffer || block->weight == 0 || block->size >= LARGE_BLOCK_BYTES))
         recorder_note_release(worker, address, block->size);
 }
 
-/* glibc keeps a chunk's size, with three flag bits, just before it. The chunk includes that header.
+/*
+ * glibc keeps a chunk's size, with three flag bits, just before
+ * it. The chunk includes that header.
  */
 static __u64 size_in_glibc_header(__u64 address)
 {

@@ -236,8 +236,10 @@ __noinline int ledger_record(struct worker_state *worker, const struct block_key
     if (!worker || !key || !walk)
         return 0;
 
-    /* An entry at this address is the same block as an inner call saw it, or one whose free was
-     * missed. */
+    /*
+     * An entry at this address is the same block as an inner call saw
+     * it, or one whose free was missed.
+     */
     struct block block = {};
     if (ledger_take(key, &block))
         site_add(&block, -1);

@@ -17,6 +17,8 @@ int ledger_put_back(struct worker_state *worker, const struct block_key *key,
 /* Subtracts a taken block from its site. */
 int ledger_release(const struct block *block);
 
-/* Marks a block as a pool's, so that its free is reported, and gives its size. 0 unless it is newly
- * marked. */
+/*
+ * Marks a block as a pool's, so that its free is reported, and gives
+ * its size. 0 unless it is newly marked.
+ */
 int ledger_mark_as_buffer(const struct block_key *key, __u64 *size);

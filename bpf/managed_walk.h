@@ -98,7 +98,9 @@ static inline __u64 hash_add(__u64 hash, __u64 value)
     return (hash ^ (hash >> 32)) * GOLDEN_RATIO_64;
 }
 
-/* Longer texts and tables are told apart by so much of their start, their size and their address.
+/*
+ * Longer texts and tables are told apart by so much of their
+ * start, their size and their address.
  */
 #define SAMPLE_BYTES 256
 

@@ -1,4 +1,6 @@
-/* Which page faults and mappings get a stack. Compiles as BPF and as host code, where it is tested.
+/*
+ * Which page faults and mappings get a stack. Compiles as BPF and
+ * as host code, where it is tested.
  */
 #pragma once
 

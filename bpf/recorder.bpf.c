@@ -134,8 +134,10 @@ __noinline int recorder_finish(struct worker_state *worker, struct thread_state 
     return 0;
 }
 
-/* Whether `heap_call` is the one that `call` jumped to, or was made by the operator new that it
- * jumped to. */
+/*
+ * Whether `heap_call` is the one that `call` jumped to, or was made by
+ * the operator new that it jumped to.
+ */
 __noinline int recorder_is_tail_of(const struct pending_call *heap_call,
                                    const struct open_call *call)
 {

@@ -1,4 +1,6 @@
-/* What the other programs tell the recorder, since pools get their buffers from the heap and mmap.
+/*
+ * What the other programs tell the recorder, since pools get their
+ * buffers from the heap and mmap.
  */
 #pragma once
 
@@ -8,6 +10,8 @@
 int recorder_note_allocation(struct worker_state *worker, struct thread_state *thread,
                              const struct pending_call *heap_call, __u64 address);
 
-/* Tells of memory that was freed or unmapped, and may have been a pool's. `size` is 0 if unknown.
+/*
+ * Tells of memory that was freed or unmapped, and may have been a
+ * pool's. `size` is 0 if unknown.
  */
 int recorder_note_release(struct worker_state *worker, __u64 address, __u64 size);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-/* Walks a user stack by the .eh_frame rules that user space has published, and weaves in
- * the frames of Python and the JVM. */
+/*
+ * Walks a user stack by the .eh_frame rules that user space has published, and
+ * weaves in the frames of Python and the JVM.
+ */
 #include "bpf/stack.h"
 
 #include "bpf/code_tables.h"

@@ -12,6 +12,8 @@ void chart_draw(struct view *view, struct area area, const curve *points);
 /* The last two minutes before `end`, on one line. */
 void sparkline_draw(struct area line, const curve *points, double end, enum style style);
 
-/* Fills `share` of `width` columns, but at least one if it is above 0, and takes them off `line`.
+/*
+ * Fills `share` of `width` columns, but at least one if it is
+ * above 0, and takes them off `line`.
  */
 void bar_put(struct area *line, enum style style, const char *character, double share, int width);

@@ -1,4 +1,6 @@
-/* A flame graph with its roots at the top. Its boxes are the view's rows, each before its children.
+/*
+ * A flame graph with its roots at the top. Its boxes are the
+ * view's rows, each before its children.
  */
 #pragma once
 

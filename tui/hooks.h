@@ -1,4 +1,6 @@
-/* What the dashboard asks of its caller. None may block. A key whose hook is NULL is not offered.
+/*
+ * What the dashboard asks of its caller. None may block. A key
+ * whose hook is NULL is not offered.
  */
 #pragma once
 

@@ -16,7 +16,9 @@ static bool is_in_period(const struct view *view, double time)
            (!view->mark || time > view->mark->snapshot->duration);
 }
 
-/* Rows are sorted by `growth` and then by `bytes`, which here are time and the order of noticing.
+/*
+ * Rows are sorted by `growth` and then by `bytes`, which here are
+ * time and the order of noticing.
  */
 static void add(struct view *view, struct row row)
 {

@@ -9,8 +9,10 @@ void panel_title(struct area *area, const char *format, ...) __attribute__((form
 /* Wraps text at the top of `area`, and takes the lines used off it. */
 void panel_paragraph(struct area *area, enum style style, const char *text);
 
-/* The headline, the library call beneath it, and its callers. Plumbing is left out unless asked
- * for. */
+/*
+ * The headline, the library call beneath it, and its callers.
+ * Plumbing is left out unless asked for.
+ */
 void panel_stack(const struct view *view, struct area area, const struct stack *stack);
 
 /* The same for every stack, so that a table above it does not jump as the selection moves. */

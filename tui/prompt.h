@@ -1,4 +1,6 @@
-/* Questions that take over the keyboard: what to search for, what to filter by, whether to trace.
+/*
+ * Questions that take over the keyboard: what to search for, what
+ * to filter by, whether to trace.
  */
 #pragma once
 

@@ -11,8 +11,10 @@
 
 #define MAX_RECIPES 256
 
-/* No call has this number. Its record tells of memory that was freed or unmapped and may have been
- * a pool's. */
+/*
+ * No call has this number. Its record tells of memory that was freed or
+ * unmapped and may have been a pool's.
+ */
 #define RECIPE_HEAP_RELEASE 0
 
 enum record_field {
@@ -63,8 +65,10 @@ struct recipe {
     __u16 flags;
 };
 
-/* A probe's cookie is a recipe's number if it is a function's entry, plus one of these if it is an
- * exit. */
+/*
+ * A probe's cookie is a recipe's number if it is a function's entry,
+ * plus one of these if it is an exit.
+ */
 enum record_site {
     SITE_URETPROBE = 1,
     SITE_RET,

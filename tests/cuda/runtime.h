@@ -1,4 +1,6 @@
-/* The entry points of the stand-in for libcudart. A program that uses them links the real one too.
+/*
+ * The entry points of the stand-in for libcudart. A program that
+ * uses them links the real one too.
  */
 #pragma once
 

@@ -11,7 +11,9 @@ enum { TRAINER = 4300, LEAKER, SIBLING, PAUSED_LOADER, RECYCLED, KILLED, ODD_NAM
  */
 struct snapshot *sample_job(double time);
 
-/* A job in which no two stacks are the same. The first snapshot's stacks are reused by the later.
+/*
+ * A job in which no two stacks are the same. The first snapshot's
+ * stacks are reused by the later.
  */
 struct snapshot *sample_crowd(size_t workers, size_t stacks_each);
 struct snapshot *sample_crowd_later(const struct snapshot *earlier);

@@ -1,4 +1,6 @@
-/* Sequences of standard allocator calls whose live bytes are known. Built for several allocators.
+/*
+ * Sequences of standard allocator calls whose live bytes are
+ * known. Built for several allocators.
  */
 #include "tests/workloads/workload.h"
 

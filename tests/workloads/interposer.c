@@ -1,4 +1,6 @@
-/* A stand-in for an allocator that memwatch has no row for. It offsets glibc's blocks by a header.
+/*
+ * A stand-in for an allocator that memwatch has no row for. It
+ * offsets glibc's blocks by a header.
  */
 #include <stddef.h>
 #include <stdlib.h>

@@ -1,4 +1,6 @@
-/* Processes and threads that come and go. A new process waits at a checkpoint before it allocates.
+/*
+ * Processes and threads that come and go. A new process waits at a
+ * checkpoint before it allocates.
  */
 #include "tests/workloads/workload.h"
 
@@ -157,7 +159,9 @@ static void idle_workers(char **arguments)
     }
 }
 
-/* Arguments: pairs of a library and a function in it that takes a size. Each is unloaded after use.
+/*
+ * Arguments: pairs of a library and a function in it that takes a
+ * size. Each is unloaded after use.
  */
 static void load(char **arguments)
 {

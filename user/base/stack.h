@@ -1,4 +1,6 @@
-/* Named call stacks. Frames and stacks are immutable and shared among threads by reference count.
+/*
+ * Named call stacks. Frames and stacks are immutable and shared
+ * among threads by reference count.
  */
 #pragma once
 

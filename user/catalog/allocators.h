@@ -17,12 +17,16 @@ struct allocator_function {
 struct allocator {
     const char *name;
 
-    /* A file holds this allocator if it defines any of these. A linker may have dropped the rest.
+    /*
+     * A file holds this allocator if it defines any of these. A
+     * linker may have dropped the rest.
      */
     const char *markers[MAX_MARKERS];
 
-    /* A marker may come after a prefix that ends in "_", which the allocator's other functions
-     * then share. */
+    /*
+     * A marker may come after a prefix that ends in "_", which the
+     * allocator's other functions then share.
+     */
     bool takes_prefix;
 
     /* A match only if the marker is exported and no other row matches the file. */

@@ -43,7 +43,9 @@ struct call_row {
     enum call_role role;
     struct operand fields[RECORD_FIELDS];
 
-    /* For files without symbols: the RTTI name of its class, or NULL, and its place in the vtable.
+    /*
+     * For files without symbols: the RTTI name of its class, or
+     * NULL, and its place in the vtable.
      */
     const char *class_name;
     unsigned slot;

@@ -1,5 +1,7 @@
-/* All recorded calls, the catalog's and the user's, numbered as BPF knows them. Never changes once
- * made. */
+/*
+ * All recorded calls, the catalog's and the user's, numbered as BPF
+ * knows them. Never changes once made.
+ */
 #pragma once
 
 #include "user/catalog/pool_spec.h"

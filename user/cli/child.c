@@ -69,7 +69,9 @@ bool child_go(struct child *child, struct error *error)
 
 void child_forward(const struct child *child, const struct signalfd_siginfo *signal)
 {
-    /* A terminal signals the whole foreground group, except that a hangup goes to its leader alone.
+    /*
+     * A terminal signals the whole foreground group, except that a
+     * hangup goes to its leader alone.
      */
     bool got_it_too = signal->ssi_code == SI_KERNEL && getpgid(child->pid) == getpgrp() &&
                       (signal->ssi_signo != SIGHUP || getsid(0) != getpid());

@@ -28,6 +28,8 @@ void child_forward(const struct child *child, const struct signalfd_siginfo *sig
 
 bool child_has_exited(const struct child *child);
 
-/* Waits for its end, passing signals on; one that never got the word just exits. Returns its status
- * as a shell would. */
+/*
+ * Waits for its end, passing signals on; one that never got the word just
+ * exits. Returns its status as a shell would.
+ */
 int child_wait(struct child *child, const struct signals *signals);

@@ -23,7 +23,9 @@ void relay_hand_over(const struct relay *relay);
 /* The last part of the output, from the start of a line. The caller frees it. */
 char *relay_read_tail(const struct relay *relay);
 
-/* Returns once all output so far is on the terminal. From then on it and typed lines pass through.
+/*
+ * Returns once all output so far is on the terminal. From then on
+ * it and typed lines pass through.
  */
 void relay_release(const struct relay *relay);
 

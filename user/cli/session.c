@@ -190,8 +190,10 @@ bool session_finish(struct session *session, struct error *error)
     display_finish_wishes(&session->display);
     struct snapshot *final = collector_finish(session->collector);
 
-    /* Detach first: the job need not wait for a long write. The report next: the terminal may
-     * block. */
+    /*
+     * Detach first: the job need not wait for a long write. The
+     * report next: the terminal may block.
+     */
     session->collector = NULL;
     tracer_destroy(session->tracer);
     session->tracer = NULL;

@@ -1,5 +1,7 @@
-/* What `-p` and `run` have in common: the parts of one spell of watching, and the loop that serves
- * them. */
+/*
+ * What `-p` and `run` have in common: the parts of one spell of
+ * watching, and the loop that serves them.
+ */
 #pragma once
 
 #include "user/cli/child.h"
@@ -19,7 +21,9 @@ struct session {
     bool grows_too_fast; /* for --fail-over; known once it is finished */
 };
 
-/* Checks the report's path, loads the tracer and opens the display. Close it whatever the result.
+/*
+ * Checks the report's path, loads the tracer and opens the
+ * display. Close it whatever the result.
  */
 bool session_open(struct session *session, struct error *error);
 
@@ -27,12 +31,16 @@ bool session_open(struct session *session, struct error *error);
 bool session_adopt(struct session *session, const pid_list *roots);
 void session_arm(struct session *session);
 
-/* Takes the first look, which replaces any earlier report, and goes on looking in the background.
+/*
+ * Takes the first look, which replaces any earlier report, and
+ * goes on looking in the background.
  */
 bool session_collect(struct session *session, struct error *error);
 
-/* Serves signals, keys and snapshots until `deadline` or until `end_fd` is readable. False if the
- * user asked to stop. */
+/*
+ * Serves signals, keys and snapshots until `deadline` or until `end_fd` is
+ * readable. False if the user asked to stop.
+ */
 bool session_serve(struct session *session, double deadline, int end_fd);
 
 /* Takes the last look, detaches, and writes the summary and the final report. */

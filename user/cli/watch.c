@@ -9,7 +9,9 @@
 
 static const double PROGRESS_SECONDS = 0.01;
 
-/* So that the very first stacks are whole; but a job that keeps loading libraries can't stall us.
+/*
+ * So that the very first stacks are whole; but a job that keeps
+ * loading libraries can't stall us.
  */
 static const double LONGEST_WAIT_FOR_TABLES = 15;
 

@@ -1,4 +1,6 @@
-/* Reads machine code to find where probes can go. One file implements this for each architecture.
+/*
+ * Reads machine code to find where probes can go. One file
+ * implements this for each architecture.
  */
 #pragma once
 

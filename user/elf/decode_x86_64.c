@@ -70,8 +70,10 @@ static bool is_jump_through_slot(const struct decoder *decoder, uint64_t *slot)
     return true;
 }
 
-/* Follows branch_setup_xol_ops() and push_setup_xol_ops() in the kernel's
- * arch/x86/kernel/uprobes.c. */
+/*
+ * Follows branch_setup_xol_ops() and push_setup_xol_ops() in the
+ * kernel's arch/x86/kernel/uprobes.c.
+ */
 static bool is_emulated(const struct decoder *decoder)
 {
     const cs_insn *instruction = decoder->instruction;

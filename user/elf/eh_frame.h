@@ -14,8 +14,10 @@ struct address_range {
 
 typedef VEC(struct address_range) address_range_list;
 
-/* Sorted by start. No .eh_frame gives no ranges; a damaged one gives false, and those before the
- * damage. */
+/*
+ * Sorted by start. No .eh_frame gives no ranges; a damaged one gives
+ * false, and those before the damage.
+ */
 bool eh_frame_functions(Elf *elf, address_range_list *functions, struct error *error);
 
 /* The range that holds `address`, or NULL. */

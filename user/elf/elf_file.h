@@ -31,8 +31,10 @@ bool elf_file_has_magic(int fd);
 /* Whether it claims to be ELF for 32 bits or for another processor. */
 bool elf_file_is_foreign(int fd);
 
-/* NULL, with the cause, unless it is a sound ELF file for this architecture. `fd` stays the
- * caller's. */
+/*
+ * NULL, with the cause, unless it is a sound ELF file for this
+ * architecture. `fd` stays the caller's.
+ */
 Elf *elf_file_open(int fd, struct error *error);
 void elf_end_pointee(Elf **elf);
 
@@ -51,11 +53,15 @@ void elf_file_code_segments(Elf *elf, elf_segment_list *segments);
 bool elf_segments_locate(const elf_segment_list *segments, uint64_t address, uint64_t size,
                          uint64_t *file_offset);
 
-/* The ELF address at which a mapping from `file_offset` starts; false if it maps no code segment.
+/*
+ * The ELF address at which a mapping from `file_offset` starts;
+ * false if it maps no code segment.
  */
 bool elf_segments_address(const elf_segment_list *segments, uint64_t file_offset, uint64_t size,
                           uint64_t *address);
 
-/* The address of the first such bytes among the constants, from `from` on; or 0. Very large files
- * are not searched. */
+/*
+ * The address of the first such bytes among the constants, from `from` on;
+ * or 0. Very large files are not searched.
+ */
 uint64_t elf_file_find_constant(Elf *elf, const void *bytes, size_t size, uint64_t from);

@@ -86,8 +86,10 @@ struct exit_search {
     struct exit_sites *sites;
 };
 
-/* Its target is 0 if it is computed or in another file. A pointer in plain data may be changed at
- * any time. */
+/*
+ * Its target is 0 if it is computed or in another file. A pointer in
+ * plain data may be changed at any time.
+ */
 static struct relocation destination_of(const struct code_reader *reader, struct jump jump)
 {
     struct code code;

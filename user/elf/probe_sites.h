@@ -31,8 +31,10 @@ struct exit_sites {
     bool may_be_incomplete;
 };
 
-/* Adds each instruction at which a call to `function` can end, following tail jumps within the file
- * except to `boundaries`. */
+/*
+ * Adds each instruction at which a call to `function` can end, following tail
+ * jumps within the file except to `boundaries`.
+ */
 void probe_sites_exits(struct code_reader *reader, uint64_t function,
                        const address_list *boundaries, struct exit_sites *sites);
 void exit_sites_free(struct exit_sites *sites);

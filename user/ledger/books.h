@@ -9,8 +9,10 @@
 /* Over all workers, since these live in memwatch's own memory. */
 #define MOST_BOOKED_BLOCKS 2000000
 
-/* More than any machine has. A wrong --pool can take anything for a size, and sums must not
- * overflow. */
+/*
+ * More than any machine has. A wrong --pool can take anything for a
+ * size, and sums must not overflow.
+ */
 #define LARGEST_BLOCK (1ULL << 41)
 
 struct books {

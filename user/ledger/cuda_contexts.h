@@ -15,8 +15,10 @@ struct cuda_owner cuda_contexts_current(struct books *books, const struct entry 
 /* Enters a call about devices or contexts. True if it frees all memory of `*doomed`. */
 bool cuda_contexts_enter(struct books *books, const struct entry *entry, struct cuda_owner *doomed);
 
-/* Whether the thread's last free was of this address too, as when the runtime goes on to the
- * driver. */
+/*
+ * Whether the thread's last free was of this address too, as when
+ * the runtime goes on to the driver.
+ */
 bool cuda_contexts_repeats_free(struct books *books, const struct entry *entry);
 
 void cuda_contexts_free(struct books *books);

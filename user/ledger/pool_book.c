@@ -60,8 +60,10 @@ static void find_buffers(struct visit *visit)
         guess_buffers(visit, !visit->book->is_since_attach);
 }
 
-/* A failed call may leave an old address in its out parameter. So may one that returns the same
- * block again. */
+/*
+ * A failed call may leave an old address in its out parameter. So may
+ * one that returns the same block again.
+ */
 static bool has_failed(const struct visit *visit)
 {
     const struct call_record *record = visit->entry->record;
@@ -73,8 +75,10 @@ static bool has_failed(const struct visit *visit)
            range_set_first(&visit->book->blocks, range_of(visit->range.start, 1));
 }
 
-/* Any block there was freed unseen, as by an arena's reset; or is this one, as an inner call saw
- * it; or is empty. */
+/*
+ * Any block there was freed unseen, as by an arena's reset; or is this
+ * one, as an inner call saw it; or is empty.
+ */
 static unsigned clear_place(struct visit *visit)
 {
     unsigned empty_twins = 0;

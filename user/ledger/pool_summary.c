@@ -50,7 +50,9 @@ static struct pool_reading read_account(const struct pool_book *book,
 
     reading.held_bytes = MAX(account->buffer_bytes + account->unseen_held, reading.in_use.bytes);
     TAILQ_FOREACH (buffer, &account->idle, idle_link) {
-        /* In an arena a guess is the outline of an old block, and nothing that could be released.
+        /*
+         * In an arena a guess is the outline of an old block, and
+         * nothing that could be released.
          */
         if (!(buffer->is_guessed && book->pool->is_arena))
             add_idle_buffer(&reading, (int64_t)(buffer->range.end - buffer->range.start),

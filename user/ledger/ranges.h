@@ -1,5 +1,7 @@
-/* An ordered set of address ranges that don't overlap. Each is the first member of its owner's
- * struct. */
+/*
+ * An ordered set of address ranges that don't overlap. Each is the
+ * first member of its owner's struct.
+ */
 #pragma once
 
 #include <stdint.h>

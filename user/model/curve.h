@@ -1,5 +1,7 @@
-/* A size over time, as snapshots show it: close points for the recent past, sparse ones for the
- * old. */
+/*
+ * A size over time, as snapshots show it: close points for the
+ * recent past, sparse ones for the old.
+ */
 #pragma once
 
 #include "user/base/vec.h"

@@ -196,8 +196,10 @@ char *describe_no_sites(const struct worker_picture *worker)
     return must_strdup("It holds no block that it allocated while it was watched.");
 }
 
-/* A grave kind keeps its first detail as an example. The others' details are figures, which don't
- * add up. */
+/*
+ * A grave kind keeps its first detail as an example. The others'
+ * details are figures, which don't add up.
+ */
 static void merge_spots(struct blind_spot *by_kind, const blind_spot_list *spots)
 {
     vec_for_each (spot, spots) {

@@ -49,6 +49,8 @@ char *describe_cut(enum stack_cut cut);
 /* Why a worker has no sites to show. */
 char *describe_no_sites(const struct worker_picture *worker);
 
-/* One spot of each kind that occurs, gravest first, summed over all workers. The caller frees the
- * list. */
+/*
+ * One spot of each kind that occurs, gravest first, summed over all
+ * workers. The caller frees the list.
+ */
 blind_spot_list describe_blind_spots(const struct snapshot *snapshot);

@@ -1,5 +1,7 @@
-/* Pools, GPUs and events in words. As in describe.h, each result is one safe line that the caller
- * frees. */
+/*
+ * Pools, GPUs and events in words. As in describe.h, each result is
+ * one safe line that the caller frees.
+ */
 #pragma once
 
 #include "user/model/snapshot.h"

@@ -16,6 +16,8 @@ struct growth {
     size_t count;
 };
 
-/* Returns the gain since the oldest sample in the last `window` seconds, or else since the one
- * before. */
+/*
+ * Returns the gain since the oldest sample in the last `window`
+ * seconds, or else since the one before.
+ */
 int64_t growth_add(struct growth *growth, double now, double window, int64_t bytes);

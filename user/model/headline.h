@@ -18,8 +18,10 @@ const struct frame *headline_frame(const struct stack *stack);
  */
 const struct frame *headline_library_frame(const struct stack *stack);
 
-/* A long C++ name with what is in its brackets left out: "at::empty<...>(...)". The caller frees
- * it. */
+/*
+ * A long C++ name with what is in its brackets left out:
+ * "at::empty<...>(...)". The caller frees it.
+ */
 char *headline_name(const char *function);
 
 /* Whether it is native code of an interpreter or a JVM. */

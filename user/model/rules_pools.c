@@ -76,7 +76,9 @@ static bool hoards(const struct pool_reading *pool)
            (double)pool->misses >= (double)pool->requests * USELESS_MISS_SHARE;
 }
 
-/* After a late attach, old buffers that come into view look like growth; the kernel knows better.
+/*
+ * After a late attach, old buffers that come into view look like
+ * growth; the kernel knows better.
  */
 static void examine_pool(struct inquiry *inquiry, const struct pool_reading *pool)
 {

@@ -43,7 +43,9 @@ static const double MOST_PERIODS_LATE = 2.5;
 /* Noise makes a tooth now and then, but a short one, among many other falls. */
 enum { TEETH_PER_IRREGULAR = 3, FEWEST_RAMP_POINTS = 16 };
 
-/* A step comes after a rest, and makes all but the edges of its rise in a small part of the time.
+/*
+ * A step comes after a rest, and makes all but the edges of its
+ * rise in a small part of the time.
  */
 static const double STEP_EDGE = 0.15;
 static const double LONGEST_STEP_SHARE = 0.2;

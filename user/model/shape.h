@@ -3,7 +3,9 @@
 
 #include "user/model/series.h"
 
-/* Shorter than this, a leak can't be told from a warm-up; longer, and the answer is slow to come.
+/*
+ * Shorter than this, a leak can't be told from a warm-up; longer,
+ * and the answer is slow to come.
  */
 #define SHORTEST_TREND_SECONDS 9.0
 

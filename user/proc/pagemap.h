@@ -1,4 +1,6 @@
-/* What /proc/PID/pagemap says of single pages. Each read holds the process's lock for microseconds.
+/*
+ * What /proc/PID/pagemap says of single pages. Each read holds the
+ * process's lock for microseconds.
  */
 #pragma once
 

@@ -3,8 +3,10 @@
 
 #include <stdbool.h>
 
-/* Other names are copied. Suffixes like ".cold", which mark a compiler's clones, are dropped. NULL
- * gives NULL. */
+/*
+ * Other names are copied. Suffixes like ".cold", which mark a compiler's
+ * clones, are dropped. NULL gives NULL.
+ */
 char *demangle(const char *name);
 
 /* "Pool::acquire": without parameters. */

@@ -1,4 +1,6 @@
-/* Names the code addresses of one ELF file. Reads nothing until it is first asked. One thread only.
+/*
+ * Names the code addresses of one ELF file. Reads nothing until it
+ * is first asked. One thread only.
  */
 #pragma once
 

@@ -1,5 +1,7 @@
-/* Upkeep of the kernel's block tables: more room when needed, and no blocks of gone processes. Not
- * thread-safe. */
+/*
+ * Upkeep of the kernel's block tables: more room when needed, and no
+ * blocks of gone processes. Not thread-safe.
+ */
 #pragma once
 
 #include "user/trace/kernel.h"

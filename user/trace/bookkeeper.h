@@ -1,4 +1,6 @@
-/* The thread that keeps the ledger's tables in order between looks. Its functions are thread-safe.
+/*
+ * The thread that keeps the ledger's tables in order between
+ * looks. Its functions are thread-safe.
  */
 #pragma once
 

@@ -21,6 +21,8 @@ void call_match_find(struct call_match *match, const struct registry *registry, 
                      Elf *debug);
 void call_match_free(struct call_match *match);
 
-/* The last identifier of a C++ name as a person writes it, which its mangled form contains too. The
- * caller frees it. */
+/*
+ * The last identifier of a C++ name as a person writes it, which its
+ * mangled form contains too. The caller frees it.
+ */
 char *call_match_last_word(const char *name);

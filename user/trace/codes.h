@@ -1,4 +1,6 @@
-/* Takes in BPF's descriptions of Python and JVM functions, and names frames by them. Thread-safe.
+/*
+ * Takes in BPF's descriptions of Python and JVM functions, and
+ * names frames by them. Thread-safe.
  */
 #pragma once
 

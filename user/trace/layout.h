@@ -1,4 +1,6 @@
-/* A picture of which files a process has mapped as code. Forked workers share it until they differ.
+/*
+ * A picture of which files a process has mapped as code. Forked
+ * workers share it until they differ.
  */
 #pragma once
 

@@ -39,7 +39,9 @@ static bool read_uprobe_event_type(uint32_t *type)
 
 static int attach_perf_event(const struct uprobe_request *request, uint32_t type, size_t index)
 {
-    /* Never set `inherit`: the kernel would read the path from the target, whose fork would fail.
+    /*
+     * Never set `inherit`: the kernel would read the path from the
+     * target, whose fork would fail.
      */
     struct perf_event_attr attributes = {
         .type = type,

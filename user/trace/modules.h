@@ -79,8 +79,10 @@ void modules_wait(struct modules *modules);
 
 /* Only one thread may call these three. */
 
-/* Appends the modules with an id above `*last_id`, and advances that. They stay valid until the
- * next trim. */
+/*
+ * Appends the modules with an id above `*last_id`, and advances that.
+ * They stay valid until the next trim.
+ */
 void modules_list_since(struct modules *modules, uint32_t *last_id, module_list *list);
 
 /* Appends the names of a frame as BPF encodes it. They remain the module's. False if unknown. */

@@ -7,7 +7,9 @@
 
 #include <sys/param.h>
 
-/* Demangling every symbol would take seconds, so one must first share this many letters in a row.
+/*
+ * Demangling every symbol would take seconds, so one must first
+ * share this many letters in a row.
  */
 enum { SHARED_LETTERS = 3, LONGEST_COMPARED = 200 };
 

@@ -110,8 +110,10 @@ static void plan_recorder_entry(struct planner *planner, const struct matched_ca
         plan->has_cuda = true;
 }
 
-/* Two probes on one instruction run in no certain order, so an entry that is also an exit says
- * both. */
+/*
+ * Two probes on one instruction run in no certain order, so an
+ * entry that is also an exit says both.
+ */
 static void add_exit(struct planner *planner, uint64_t address, enum record_site site)
 {
     struct probe_list *entries = &planner->plan->groups[PROBES_RECORDER_ENTRIES];

@@ -1,5 +1,7 @@
-/* User space's half of the site table: what each slot stands for, and when it may be reused. Not
- * thread-safe. */
+/*
+ * User space's half of the site table: what each slot stands for, and
+ * when it may be reused. Not thread-safe.
+ */
 #pragma once
 
 #include "user/ledger/raw_stacks.h"
@@ -29,6 +31,8 @@ void sites_drain(struct sites *sites);
 void sites_read(struct sites *sites, live_site_list *list);
 void sites_release(struct sites *sites, live_site_list *list);
 
-/* Frees the slots of gone spaces and, if room is short, of empty sites. Returns the blocks that the
- * former held. */
+/*
+ * Frees the slots of gone spaces and, if room is short, of empty sites.
+ * Returns the blocks that the former held.
+ */
 uint64_t sites_reclaim(struct sites *sites, const struct live_spaces *live);

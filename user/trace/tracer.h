@@ -21,12 +21,16 @@ struct tracer *tracer_create(struct tracer_limits limits, struct tracing_policy 
 /* Removes all probes. Takes NULL. */
 void tracer_destroy(struct tracer *tracer);
 
-/* Follows these processes and their descendants, present and future, and starts on their unwind
- * tables. False if all are gone. */
+/*
+ * Follows these processes and their descendants, present and future, and starts
+ * on their unwind tables. False if all are gone.
+ */
 bool tracer_adopt_trees(struct tracer *tracer, const pid_list *roots);
 
-/* Follows a child of memwatch that has yet to exec, and that will wait for tracer_settle() until it
- * is released. */
+/*
+ * Follows a child of memwatch that has yet to exec, and that will wait
+ * for tracer_settle() until it is released.
+ */
 bool tracer_adopt_held(struct tracer *tracer, pid_t pid);
 void tracer_release(struct tracer *tracer, pid_t pid);
 
@@ -47,6 +51,8 @@ void tracer_wish(struct tracer *tracer, uint64_t worker, enum tracing_wish wish)
 /* Becomes readable when the last worker has exited. */
 int tracer_idle_doorbell(const struct tracer *tracer);
 
-/* Takes a look. Slow when there are new stacks to name. One thread at a time; all else is
- * thread-safe. */
+/*
+ * Takes a look. Slow when there are new stacks to name. One thread
+ * at a time; all else is thread-safe.
+ */
 void tracer_observe(struct tracer *tracer, struct observation *observation);
