@@ -31,12 +31,13 @@ def test_the_report_is_kept_fresh_whatever_the_interval(start, watch):
     assert report.worker(victim.pid)["exit"] == {"reason": "signal", "code": signal.SIGKILL}
 
 
-def test_a_live_report_keeps_to_its_size(play):
+def test_a_live_report_keeps_to_its_size(play, tmp_path):
     flags = ("--max-report", "1MB", "--mode", "exact")
     report, pid = play("stacks", "many-stacks", 3000, flags=flags)
     heap = [site for site in report.worker(pid)["sites"] if site["domain"] == "heap"]
 
     validate(report.data)
+    assert next(tmp_path.glob("*/report.json")).stat().st_size <= 1_000_000
     assert 100 < len(heap) < 1000
     assert sum(site["live_bytes"] for site in heap) == 3000 * 10 + 1_000_000
     assert report.live(pid, "keep_large_block") == (1_000_000, 1)

@@ -82,6 +82,7 @@ def test_the_page_tells_the_story(open_page):
     assert "tvm.pooled on cuda:1, since attach\n12.0 MB\n~300 MB" in page.text("#pools td")
     assert "probe-failed" in page.text("#blind-spots")
     page.shoot("story-narrow", width=520)
+    assert max(row.rect["height"] for row in page.all("tr")) < 100
 
     page.all("#memory-range")[0].send_keys("The 1m00s")
     assert len(page.all("#memory svg .event")) == 1

@@ -13,7 +13,7 @@ cp {ROOT}/packaging/memwatch@.service . && ln -s {MEMWATCH} /tmp/bin/memwatch
 ln -s ../memwatch@.service train.service.wants/memwatch@train.service
 for name in sysinit basic; do printf '[Unit]\nDefaultDependencies=no\n' > $name.target; done
 cat > /tmp/job <<'END'
-until grep -qs '^memwatch_w.* 1' /var/lib/prometheus/node-exporter/train.prom; do sleep 1; done
+until grep -qs '_watching{{.* 1$' /var/lib/prometheus/node-exporter/train.prom; do sleep 1; done
 echo | {WORKLOADS}/accounting steady-leak 10000
 END
 printf '[Service]\nMemoryMax=12M\nExecStart=/bin/sh /tmp/job\n' > train.service
@@ -28,8 +28,9 @@ END
 RUN = """
 boot='echo 0 > {cgroup}/cgroup.procs && exec unshare --cgroup sh -e /tmp/boot'
 unshare --pid --kill-child --mount-proc sh -c "$boot" >/tmp/log 2>&1 &
-for _ in $(seq 200); do
-    grep -qs '^memwatch_w.* 0' /tmp/var/lib/prometheus/node-exporter/train.prom && break; sleep 1
+for _ in $(seq 120); do
+    grep -qs '_watching{{.* 0$' /tmp/var/lib/prometheus/node-exporter/train.prom && break
+    sleep 1
 done
 kill -9 $!
 cat /tmp/var/lib/memwatch/train-*Z.json || {{ cat /tmp/log >&2; exit 1; }}
@@ -41,7 +42,7 @@ def test_the_unit_records_a_services_oom_kill(vm):
     vm.shell(SET_UP)
     report = Report(json.loads(vm.shell(RUN.format(cgroup=vm.cgroup()))))
 
+    assert report.data["final"], [(w["command"], w["exit"], w["heap"]) for w in report.workers[:3]]
     (victim,) = (w for w in report.workers if w["exit"] and w["exit"]["reason"] == "oom-kill")
-    assert report.data["final"]
     assert victim["command"].startswith(f"{WORKLOADS}/accounting")
     assert "memwatch_last_oom_kill" in vm.shell("cat /tmp/var/lib/prometheus/*/train.prom")
