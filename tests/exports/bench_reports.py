@@ -47,10 +47,10 @@ def measure(folder, shape, scale):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        for shape in SHAPES:
-            (seconds, small), (_, large) = (measure(Path(folder), shape, n) for n in (1, 10))
-            assert seconds * 20 < 2, "20 MB take over 2 s"
-            assert large < small * 1.5, "ten times the size takes over 15 times as long"
+        results = [[measure(Path(folder), shape, n) for n in (1, 10)] for shape in SHAPES]
+    for (seconds, small), (_, large) in results:
+        assert large < small * 1.5, "ten times the size takes over 15 times as long"
+        assert seconds * 20 < 2, "20 MB take over 2 s"
 
 
 if __name__ == "__main__":

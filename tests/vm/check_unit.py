@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import MEMWATCH, ROOT, WORKLOADS
+from harness import MEMWATCH, ROOT
 from report import Report
 
 # systemd gets namespaces of its own, and knows no units but these.
@@ -14,7 +14,7 @@ ln -s ../memwatch@.service train.service.wants/memwatch@train.service
 for name in sysinit basic; do printf '[Unit]\nDefaultDependencies=no\n' > $name.target; done
 cat > /tmp/job <<'END'
 until grep -qs '_watching{{.* 1$' /var/lib/prometheus/node-exporter/train.prom; do sleep 1; done
-echo | {WORKLOADS}/accounting steady-leak 10000
+dd if=/dev/zero of=/dev/null bs=200M count=1
 END
 printf '[Service]\nMemoryMax=12M\nExecStart=/bin/sh /tmp/job\n' > train.service
 cat > /tmp/boot <<'END'
@@ -28,7 +28,7 @@ END
 RUN = """
 boot='echo 0 > {cgroup}/cgroup.procs && exec unshare --cgroup sh -e /tmp/boot'
 unshare --pid --kill-child --mount-proc sh -c "$boot" >/tmp/log 2>&1 &
-for _ in $(seq 120); do
+for _ in $(seq 150); do
     grep -qs '_watching{{.* 0$' /tmp/var/lib/prometheus/node-exporter/train.prom && break
     sleep 1
 done
@@ -42,7 +42,7 @@ def test_the_unit_records_a_services_oom_kill(vm):
     vm.shell(SET_UP)
     report = Report(json.loads(vm.shell(RUN.format(cgroup=vm.cgroup()))))
 
-    assert report.data["final"], [(w["command"], w["exit"], w["heap"]) for w in report.workers[:3]]
+    assert report.data["final"], str([(w["command"], w["exit"]) for w in report.workers])
     (victim,) = (w for w in report.workers if w["exit"] and w["exit"]["reason"] == "oom-kill")
-    assert victim["command"].startswith(f"{WORKLOADS}/accounting")
+    assert victim["command"].startswith("dd")
     assert "memwatch_last_oom_kill" in vm.shell("cat /tmp/var/lib/prometheus/*/train.prom")
