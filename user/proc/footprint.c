@@ -64,6 +64,7 @@ struct sampling {
     uint64_t span;
     uint64_t stride;
     struct share anonymous, other;
+    unsigned runs; /* bounded, since the process may map terabytes after the stride is chosen */
 };
 
 static void add_to_span(const struct area *area, void *context)
@@ -110,7 +111,8 @@ static void sample_area(const struct area *area, void *context)
     struct sampling *sampling = context;
 
     for (uint64_t address = roundup(area->start, sampling->stride);
-         area->is_readable && address >= area->start && address < area->end;
+         area->is_readable && address >= area->start && address < area->end &&
+         sampling->runs++ < 2 * MOST_RUNS;
          address += sampling->stride)
         sample_run(sampling, address, MIN(PAGES_IN_RUN, (area->end - address) / PAGE_BYTES));
 }
