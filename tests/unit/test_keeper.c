@@ -31,8 +31,8 @@ static void saves_are_paced_by_their_cost_but_not_past_a_kill(void **state)
 
     assert_true(save_is_due(quick, 101, true));
     assert_false(save_is_due(quick, 101, false));
-    assert_false(save_is_due(slow, 102, true));
-    assert_true(save_is_due(slow, 103, false));
+    assert_false(save_is_due(slow, 101, true));
+    assert_true(save_is_due(slow, 102, false));
     slow.has_unsaved_kill = true;
     assert_true(save_is_due(slow, 101, false));
     assert_false(save_is_due(slow, 100.5, false));

@@ -1,7 +1,7 @@
 #include "user/cli/save_pace.h"
 
 /* With the wait for the next look and the write itself, a file is then never 5 s old. */
-static const double LONGEST_SAVE_PERIOD = 2.5;
+static const double LONGEST_SAVE_PERIOD = 1.9;
 
 /* Within that period, saves are put off until they take no more than this share of the time. */
 static const double USUAL_TIME_SAVING = 0.1;
