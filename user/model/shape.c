@@ -34,7 +34,13 @@ static const double STALLED_SHARE = 0.25;
 static const double SHORTEST_STALL_SECONDS = 4;
 static const double SHORTEST_STALL_SHARE = 1.0 / 64;
 
+/*
+ * A new rate differs by this share. It has also led this many times the noise away from
+ * the old, unless its line is that much straighter, as after a pause.
+ */
 static const double RATE_CHANGE = 0.08;
+static const double RATE_CHANGE_NOISES = 4;
+static const double STRAIGHTER_FACTOR = 10;
 
 /* A sawtooth has ended when it is this much above its peaks, or this many periods late. */
 static const double PEAK_MARGIN = 1.2;
@@ -136,6 +142,16 @@ static bool fit_last(const struct series *series, double seconds, struct fit *fi
     return stretch.count >= FEWEST_FIT_POINTS;
 }
 
+static bool shows_new_rate(const struct fit *fit, double old_rate, double old_noise)
+{
+    double change = fabs(fit->rate - old_rate);
+
+    return rises_throughout(fit) && gain_of(fit) >= CLEAR_GAIN * fit->noise &&
+           change > old_rate * RATE_CHANGE &&
+           (change * fit->seconds > RATE_CHANGE_NOISES * old_noise ||
+            fit->noise * STRAIGHTER_FACTOR < old_noise);
+}
+
 /* The longest span is the most exact, unless a shorter one clearly shows a new rate. */
 static struct shape steady_shape(const struct series *series, const struct fit *longest)
 {
@@ -144,9 +160,8 @@ static struct shape steady_shape(const struct series *series, const struct fit *
 
     for (int halvings = 1; ldexp(longest->seconds, -halvings) >= SHORTEST_TREND_SECONDS;
          halvings++) {
-        if (fit_last(series, ldexp(longest->seconds, -halvings), &fit) && rises_throughout(&fit) &&
-            gain_of(&fit) >= CLEAR_GAIN * fit.noise &&
-            fabs(fit.rate - shape.rate) > shape.rate * RATE_CHANGE)
+        if (fit_last(series, ldexp(longest->seconds, -halvings), &fit) &&
+            shows_new_rate(&fit, shape.rate, longest->noise))
             shape.rate = fit.rate;
     }
     return shape;
@@ -179,8 +194,7 @@ static struct shape sharpen_teeth(const struct series *series, struct shape shap
     struct shape finer;
 
     for (int halvings = 1;
-         shape.kind == SHAPE_SAWTOOTH && read_teeth(series, ldexp(seconds, -halvings), &finer) &&
-         finer.kind == SHAPE_SAWTOOTH;
+         read_teeth(series, ldexp(seconds, -halvings), &finer) && finer.kind == SHAPE_SAWTOOTH;
          halvings++) {
         finer.seconds = shape.seconds;
         shape = finer;
@@ -238,6 +252,7 @@ struct shape shape_of(const struct series *series, double from)
 {
     double age = series->now - fmax(series->start, from);
     bool is_decaying = false;
+    bool has_one_tooth = false;
     struct shape shape;
     struct fit fit;
 
@@ -251,13 +266,16 @@ struct shape shape_of(const struct series *series, double from)
 
         if (!fit_last(series, seconds, &fit))
             continue;
-        if (!is_decaying && is_steady(series, &fit))
+        if (!is_decaying && !has_one_tooth && is_steady(series, &fit))
             return steady_shape(series, &fit);
-        if (read_teeth(series, seconds, &shape))
+        bool has_teeth = read_teeth(series, seconds, &shape);
+        if (has_teeth && shape.kind == SHAPE_SAWTOOTH)
             return sharpen_teeth(series, shape, seconds);
+        has_one_tooth |= has_teeth;
         is_decaying |= decays_evenly(&fit);
     }
-    return resting_shape(series);
+    return has_one_tooth ? (struct shape){SHAPE_TOO_EARLY, .is_rising = true}
+                         : resting_shape(series);
 }
 
 static double least_squares_rate(struct stretch stretch)

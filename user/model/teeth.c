@@ -5,7 +5,7 @@
 /* Smaller teeth are not worth a finding, and quicker ones are a program's ordinary work. */
 static const double SMALLEST_TOOTH = 4e6;
 static const double SHORTEST_RAMP_SECONDS = 1;
-enum { FEWEST_RISING_STEPS = 4 };
+enum { FEWEST_RISING_STEPS = 3 };
 
 /* A tooth takes this much of the whole range, and ends when it has lost half of its rise. */
 static const double LEAST_OF_RANGE = 0.3;
