@@ -39,6 +39,10 @@ $(RUFF):
 	$(Q)/usr/bin/python3 -m venv $(BUILD)/ruff-$(RUFF_VERSION)
 	$(Q)$(@D)/pip install --quiet --disable-pip-version-check ruff==$(RUFF_VERSION)
 
+# How far the static analyzer follows each function. Its own default of 225000 takes ten minutes.
+ANALYZER_NODES ?= 15000
+ANALYZER_FLAGS  = -Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
+
 TIDY_FLAGS = $(HOST_FLAGS)
 $(BUILD)/tidy/bpf/%: TIDY_FLAGS = $(BPF_FLAGS)
 $(BUILD)/tidy/tests/%: WARNINGS += -Wno-unused-parameter
@@ -51,7 +55,7 @@ $(TIDY): tidy/%: $(BUILD)/tidy/%.ok
 .PRECIOUS: $(BUILD)/tidy/%.ok
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(SKELETON)
 	$(Q)mkdir -p $(@D)
-	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics $(ANALYZER_FLAGS)
 	$(Q)$(CLANG) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
 	$(Q)touch $@
 
