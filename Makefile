@@ -92,7 +92,7 @@ help:
 		'sudo make test-html' 'check the HTML report in Chromium, and take screenshots' \
 		'sudo make test-fleet' 'check the metrics, the alert rules and the systemd unit' \
 		'sudo make test-kills' 'kill -9 memwatch 200 times, and check its report' \
-		'sudo make test-real' 'check the pools of real frameworks; installs 3 GB' \
+		'sudo make test-real' 'check pools and findings on real frameworks; installs 3 GB' \
 		'sudo make test-runtimes' 'check each version of Python and the JDK; part of test-real' \
 		'sudo make test-jvm-soak' 'trace a busy JVM for ten minutes' \
 		'sudo make test-gpu' 'check CUDA C and PyTorch on a real GPU' \
