@@ -83,7 +83,7 @@ static bool discards_pages(__u64 advice)
 
 __noinline int memory_note_call(struct worker_state *worker, const struct memory_call *call)
 {
-    if (!worker || !call || !worker_globals.is_armed)
+    if (!worker || !call)
         return 0;
     __u64 start = bpf_ktime_get_ns();
     struct memory_record record = {
@@ -97,7 +97,8 @@ __noinline int memory_note_call(struct worker_state *worker, const struct memory
         read_brk(worker, call, &record);
     else if (call->number == SYSCALL_MADVISE)
         record.kind = MEMORY_DISCARD;
-    if (record.size == 0 || (record.kind == MEMORY_DISCARD && !discards_pages((__u32)call->third)))
+    if (!worker_globals.is_armed || record.size == 0 ||
+        (record.kind == MEMORY_DISCARD && !discards_pages((__u32)call->third)))
         return 0;
 
     if (record.kind == MEMORY_MAP || record.kind == MEMORY_REMAP)

@@ -56,13 +56,10 @@ __noinline int pages_send(struct worker_state *worker, struct memory_record *rec
     if (!thread)
         return 0;
 
-    __u64 program_break = task->mm->brk;
-    if (record->address >= task->mm->start_brk && record->address < program_break)
+    if (record->address >= task->mm->start_brk && record->address < task->mm->brk)
         record->flags |= MEMORY_IS_BREAK;
     else if (is_in_glibc_heap(record->address))
         record->flags |= MEMORY_IS_ALLOCATORS;
-    if (worker->program_break == 0)
-        worker->program_break = program_break;
     memory_send_with_stack(worker, thread, record);
     return 0;
 }

@@ -1,6 +1,8 @@
 #include "user/proc/process.h"
 
+#include "user/base/text.h"
 #include "user/base/units.h"
+#include "user/proc/maps.h"
 #include "user/proc/text.h"
 
 #include <dirent.h>
@@ -15,7 +17,7 @@
 enum { PF_EXITING = 0x4, PF_FORKNOEXEC = 0x40, PF_KTHREAD = 0x200000 };
 static const ino_t INITIAL_PID_NAMESPACE = 0xeffffffc;
 
-enum { STAT_PPID_FIELD = 4, STAT_FLAGS_FIELD = 9 };
+enum { STAT_PPID_FIELD = 4, STAT_FLAGS_FIELD = 9, STAT_FIRST_BREAK_FIELD = 47 };
 
 /* Fields count from 1, as in proc(5). The second is the name, which can hold any character. */
 static uint64_t stat_field(const struct proc_text *stat, int field)
@@ -125,6 +127,23 @@ char *process_read_command(pid_t thread)
             arguments.text[i] = ' ';
     }
     return arguments.length > 0 ? must_strdup(arguments.text) : NULL;
+}
+
+static void note_heap_end(const struct area *area, void *end)
+{
+    if (text_starts_with(area->path, "[heap]"))
+        *(uint64_t *)end = area->end;
+}
+
+uint64_t process_read_break(pid_t thread)
+{
+    struct proc_text stat;
+    uint64_t end = 0;
+
+    maps_visit(thread, note_heap_end, &end);
+    if (end == 0 && proc_text_read_entry(thread, "stat", &stat))
+        end = stat_field(&stat, STAT_FIRST_BREAK_FIELD);
+    return end;
 }
 
 double process_read_waiting_time(pid_t thread)

@@ -32,6 +32,9 @@ pid_t process_find_live_thread(pid_t pid);
 /* The arguments, joined by spaces; NULL if they can't be read. The caller frees the result. */
 char *process_read_command(pid_t thread);
 
+/* The end of its `brk` heap, to within a page; 0 if it is gone. */
+uint64_t process_read_break(pid_t thread);
+
 /* How many seconds the thread has waited for a processor; 0 if the kernel does not tell. */
 double process_read_waiting_time(pid_t thread);
 

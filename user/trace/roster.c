@@ -60,6 +60,7 @@ struct worker *roster_adopt(struct roster *roster, pid_t pid)
         .space = __atomic_add_fetch(&kernel->worker_globals->last_space, 1, __ATOMIC_SEQ_CST),
         .pid = (uint32_t)pid,
         .leader_exited = status.is_exiting,
+        .program_break = process_read_break(process_find_live_thread(pid)),
     };
     state.heap_space = state.space;
     if (bpf_map_update_elem(kernel->maps.workers, &pid, &state, BPF_NOEXIST) != 0) {
