@@ -50,10 +50,10 @@ def watched(job, *flags):
         process.stdout.read()
 
 
-def time_loop(command, warm_ups, is_watched, mode="exact"):
+def time_loop(command, warm_ups, is_watched):
     with (
         started(*command) as job,
-        watched(job, "--mode", mode) if is_watched else contextlib.nullcontext(),
+        watched(job, "--mode", "exact") if is_watched else contextlib.nullcontext(),
     ):
         for _ in range(warm_ups):
             job.advance("ready")

@@ -5,6 +5,7 @@ import itertools
 import statistics
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from bench import LOOPS, spread, started, time_loop, watched
@@ -32,7 +33,7 @@ def worst_minute(slices):
     losses = [(spent - usual * n) * (spent > NOISE * usual * n) for n, spent in slices]
     times = list(itertools.accumulate(spent for _, spent in slices))
     worst = max(
-        sum(loss for loss, time in zip(losses, times, strict=True) if start <= time < start + 60e6)
+        sum(loss for loss, end in zip(losses, times, strict=True) if start <= end < start + 60e6)
         for start in range(0, max(times[-1] - 59_000_000, 1), 1_000_000)
     )
     return worst / 60e6, 1000 / usual
@@ -78,17 +79,29 @@ def pairs_of(measure):
         yield times[False], times[True]
 
 
+def time_settled(command, is_watched):
+    """Leaves memwatch's own start-up out, since the two cores may be halves of one."""
+    with (
+        started(*command) as job,
+        watched(job, "--mode", "light") if is_watched else contextlib.nullcontext(),
+    ):
+        time.sleep(0.3)
+        start = time.monotonic()
+        job.advance("done")
+        return time.monotonic() - start
+
+
 def measure_light():
     loops = {
-        "malloc/free loop": ([WORKLOADS / "accounting", "pairs", 30_000_000], 0),
-        "Python JSON loop": LOOPS["Python JSON loop"],
-        "page fault loop": ([METER, "faults", FAULTS], 0),
+        "malloc/free loop": [WORKLOADS / "accounting", "pairs", 20_000_000],
+        "Python JSON loop": LOOPS["Python JSON loop"][0],
+        "page fault loop": [METER, "faults", FAULTS // 2],
     }
-    for name, loop in loops.items():
-        times = pairs_of(lambda is_on, loop=loop: time_loop(*loop, is_on, "light"))
-        print(
-            f"light, {name}: {spread([100 * (on / off - 1) for off, on in times], '%')}", flush=True
-        )
+    for name, command in loops.items():
+        times = list(pairs_of(lambda is_on, command=command: time_settled(command, is_on)))
+        best = min(on for _, on in times) / min(off for off, _ in times) - 1
+        each = spread([100 * (on / off - 1) for off, on in times], "%")
+        print(f"light, {name}: {each}; fastest against fastest {best:.1%}", flush=True)
 
 
 def time_bystander(command, is_watched):

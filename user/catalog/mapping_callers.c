@@ -7,8 +7,8 @@
 /* An allocator's entry point is never further than this from its system call. */
 enum { DEEPEST_ALLOCATOR_FRAME = 24 };
 
-static const char *const WRAPPERS[] = {"*mmap", "*mmap64", "*mremap", "brk", "sbrk",
-                                       "*_brk", "*_sbrk",  "syscall", NULL};
+/* With debug information they have several names each, and inlined parts. */
+static const char *const WRAPPERS[] = {"*mmap*", "*mremap*", "*brk*", "syscall", NULL};
 
 /* These map nothing but heap. The C library also maps stacks, locales and more. */
 static const char *const ALLOCATOR_FILES[] = {"libjemalloc*", "libtcmalloc*", "libmimalloc*",

@@ -25,6 +25,7 @@ static const char *const ALLOCATOR_PLUMBING[] = {
     "*memalign",
     "aligned_alloc",
     "*brk",
+    "__brk_call",
     "read",
     "__read",
     "*libc_read",
