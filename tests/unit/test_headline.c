@@ -35,7 +35,7 @@ static void check_headline(const struct frame *fields, size_t count, const char 
     struct stack *stack = stack_create(1, CUT_NONE, &frames);
     const struct frame *beneath = headline_library_frame(stack);
 
-    assert_string_equal(headline_frame(stack)->function, headline);
+    assert_string_equal(headline_frame(stack)->function ?: "", headline);
     assert_string_equal(beneath ? beneath->function : "", library);
     stack_release(stack);
     vec_for_each (frame, &frames)
@@ -85,7 +85,35 @@ static void without_own_code_the_next_best_frame_stands(void **state)
                     NATIVE("Arena::grow()", "libjvm.so"), NATIVE("start_thread", "libc.so.6"));
 }
 
-RUN_TESTS(TEST(a_native_method_gives_way_to_its_caller),
+static void all_beneath_a_built_in_allocator_is_its_own(void **state)
+{
+    assert_headline("sdsnewlen", "", WITH_LINE("edata_esn_set", "redis-server"),
+                    WITH_LINE("je_malloc_default", "redis-server"),
+                    WITH_LINE("imalloc_fastpath", "redis-server"),
+                    WITH_LINE("zmalloc_usable", "redis-server"),
+                    WITH_LINE("sdsnewlen", "redis-server"), WITH_LINE("main", "redis-server"));
+    assert_headline("job", "decode", WITH_LINE("arena_slab_alloc", "libcodec.so"),
+                    WITH_LINE("je_malloc", "libcodec.so"), WITH_LINE("decode", "libcodec.so"),
+                    PYTHON("job", "job.py"));
+}
+
+static void an_address_gives_way_to_a_near_name_in_its_own_file(void **state)
+{
+    static const struct frame CALLBACK[] = {NATIVE(NULL, "app"), NATIVE("g_idle", "libglib.so")};
+    static const struct frame FAR[] = {NATIVE(NULL, "app"), NATIVE(NULL, "app"),
+                                       NATIVE(NULL, "app"), NATIVE(NULL, "app"),
+                                       NATIVE("main", "app")};
+
+    assert_headline("CompleteCachedPlan", "", NATIVE(NULL, "postgres"),
+                    NATIVE("palloc", "postgres"), NATIVE(NULL, "postgres"),
+                    NATIVE("CompleteCachedPlan", "postgres"), NATIVE("main", "postgres"));
+    check_headline(CALLBACK, ARRAY_SIZE(CALLBACK), "", "");
+    check_headline(FAR, ARRAY_SIZE(FAR), "", "");
+}
+
+RUN_TESTS(TEST(all_beneath_a_built_in_allocator_is_its_own),
+          TEST(an_address_gives_way_to_a_near_name_in_its_own_file),
+          TEST(a_native_method_gives_way_to_its_caller),
           TEST(the_users_line_stands_above_the_library_that_it_called),
           TEST(native_code_with_lines_is_followed_down), TEST(the_interpreter_is_no_library),
           TEST(without_own_code_the_next_best_frame_stands))

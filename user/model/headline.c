@@ -4,8 +4,29 @@
 
 #include <fnmatch.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum { LONGEST_WHOLE_NAME = 60 };
+
+/* jemalloc's way from its entry to a page fault takes some 30 frames, inlined ones included. */
+enum { DEEPEST_ALLOCATOR = 48 };
+
+/* In a stripped file, an exported caller this near says more than an address does. */
+enum { MOST_NAMELESS_FRAMES = 3 };
+
+/*
+ * Allocators that are built into programs, and well-known wrappers. They don't call back, so all
+ * beneath them is theirs, whatever its name.
+ */
+/* clang-format off */
+static const char *const ALLOCATOR_ENTRIES[] = {
+    "je_*", "_rjem_*", "tc_*alloc*", "tc_new*", "tcmalloc::*", "mi_*alloc*", "mi_new*",
+    "zmalloc*", "zcalloc*", "zrealloc*", "ztry*alloc*",           /* Redis */
+    "palloc*", "repalloc*", "MemoryContextAlloc*", "AllocSet*",   /* PostgreSQL */
+    "g_malloc*", "g_realloc*", "g_try_*alloc*", "g_slice_alloc*", /* GLib */
+    "CRYPTO_*alloc", "av_*alloc*", "sqlite3_*alloc*", "Perl_safesys*alloc", "ruby_x*alloc*",
+};
+/* clang-format on */
 
 /* Functions that allocate only because their caller asked. */
 static const char *const ALLOCATOR_PLUMBING[] = {
@@ -101,7 +122,9 @@ static const char *const JVM_LIBRARIES[] = {
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
     for (size_t i = 0; text && i < count; i++) {
-        if (fnmatch(patterns[i], text, 0) == 0)
+        /* Most differ in the first letter, and this is asked of every stack. */
+        if ((patterns[i][0] == '*' || patterns[i][0] == text[0]) &&
+            fnmatch(patterns[i], text, 0) == 0)
             return true;
     }
     return false;
@@ -123,7 +146,8 @@ static bool is_allocator_plumbing(const struct frame *frame)
 {
     return frame->language == LANGUAGE_NATIVE &&
            ((frame->file && text_starts_with(frame->file, "/usr/include/c++/")) ||
-            MATCHES(frame->function, ALLOCATOR_PLUMBING) || is_nameless_c_library(frame) ||
+            MATCHES(frame->function, ALLOCATOR_PLUMBING) ||
+            MATCHES(frame->function, ALLOCATOR_ENTRIES) || is_nameless_c_library(frame) ||
             MATCHES(frame->module, ALLOCATOR_MODULES));
 }
 
@@ -157,24 +181,58 @@ static bool is_users_own(const struct frame *frame)
                                               : !MATCHES(frame->function, JVM_LIBRARIES);
 }
 
+size_t stack_allocator_depth(const struct stack *stack)
+{
+    size_t depth = 0;
+
+    for (size_t i = 0; i < MIN(stack->depth, DEEPEST_ALLOCATOR); i++) {
+        if (stack->frames[i]->language != LANGUAGE_NATIVE)
+            break;
+        if (MATCHES(stack->frames[i]->function, ALLOCATOR_ENTRIES))
+            depth = i + 1;
+    }
+    return depth;
+}
+
 static bool is_beyond_allocator(const struct frame *frame)
 {
     return !is_allocator_plumbing(frame);
 }
 
+/* The stack's depth if there is none. */
+static size_t find_frame(const struct stack *stack, size_t from, bool (*test)(const struct frame *))
+{
+    while (from < stack->depth && !test(stack->frames[from]))
+        from++;
+    return from;
+}
+
+static size_t nearest_named(const struct stack *stack, size_t index)
+{
+    const char *module = stack->frames[index]->module;
+
+    for (size_t i = index; module && i < MIN(stack->depth, index + MOST_NAMELESS_FRAMES + 1); i++) {
+        const struct frame *frame = stack->frames[i];
+
+        if (!frame->module || strcmp(frame->module, module) != 0)
+            break;
+        if (frame->function && is_beyond_allocator(frame))
+            return i;
+    }
+    return index;
+}
+
+/* From the best to the least. The last gives a JVM's own threads their own function. */
 static size_t headline_index(const struct stack *stack)
 {
-    /* From the best to the least. The last gives a JVM's own threads their own function. */
-    static bool (*const TESTS[])(const struct frame *) = {is_users_own, is_managed,
-                                                          is_beyond_allocator};
+    size_t index = find_frame(stack, 0, is_users_own);
 
-    for (size_t test = 0; test < ARRAY_SIZE(TESTS); test++) {
-        for (size_t i = 0; i < stack->depth; i++) {
-            if (TESTS[test](stack->frames[i]))
-                return i;
-        }
-    }
-    return 0;
+    if (index == stack->depth)
+        index = find_frame(stack, 0, is_managed);
+    if (index < stack->depth)
+        return index;
+    index = find_frame(stack, stack_allocator_depth(stack), is_beyond_allocator);
+    return index < stack->depth ? nearest_named(stack, index) : 0;
 }
 
 const struct frame *headline_frame(const struct stack *stack)
@@ -189,7 +247,7 @@ const struct frame *headline_library_frame(const struct stack *stack)
 
     if (stack->depth == 0 || stack->frames[index]->language == LANGUAGE_NATIVE)
         return NULL;
-    while (index-- > 0) {
+    for (size_t allocator = stack_allocator_depth(stack); index-- > allocator;) {
         const struct frame *frame = stack->frames[index];
 
         if (!frame->function || frame_is_plumbing(frame))

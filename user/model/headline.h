@@ -6,9 +6,12 @@
 /* Whether it only passes a request on: part of an allocator, an interpreter or a JVM. */
 bool frame_is_plumbing(const struct frame *frame);
 
+/* How many of the innermost frames are inside an allocator, though their names may not say so. */
+size_t stack_allocator_depth(const struct stack *stack);
+
 /*
  * The innermost Python or JVM frame of the user's own code. Failing that, the innermost frame that
- * is not plumbing. NULL only for a stack without frames.
+ * is not plumbing, or a named caller close above it. NULL only for a stack without frames.
  */
 const struct frame *headline_frame(const struct stack *stack);
 
