@@ -152,6 +152,21 @@ static void a_huge_page_counts_once_and_whole(void **state)
     assert_int_equal(bytes_of(DOMAIN_PAGES, 1), 512 * PAGE);
 }
 
+static void a_huge_page_is_awaited_while_its_fault_lasts(void **state)
+{
+    reported_state = PAGE_UNKNOWN;
+    enter((struct memory_record){.kind = MEMORY_MAYBE_HUGE_PAGE, .address = 600ULL * PAGE}, 1);
+    assert_int_equal(bytes_of(DOMAIN_PAGES, 1), 0);
+    reported_state = PAGE_HUGE;
+    assert_int_equal(bytes_of(DOMAIN_PAGES, 1), 512 * PAGE);
+
+    reported_state = PAGE_UNKNOWN;
+    enter((struct memory_record){.kind = MEMORY_MAYBE_HUGE_PAGE, .address = 2000ULL * PAGE}, 1);
+    for (int look = 0; look < 10; look++)
+        assert_int_equal(bytes_of(DOMAIN_PAGES, 1), 512 * PAGE);
+    assert_true(TAILQ_EMPTY(&books->unsettled));
+}
+
 static void a_pacer_settles_at_its_rate(void **state)
 {
     __u64 pacer = 0;
@@ -175,4 +190,6 @@ RUN_TESTS(BOOKS_TEST(any_order_of_changes_adds_up),
           TEST(one_page_of_each_run_is_sampled_at_each_level),
           BOOKS_TEST(a_stride_does_not_fool_the_sampling),
           BOOKS_TEST(thinning_bounds_the_pages_and_keeps_their_total),
-          BOOKS_TEST(a_huge_page_counts_once_and_whole), TEST(a_pacer_settles_at_its_rate))
+          BOOKS_TEST(a_huge_page_counts_once_and_whole),
+          BOOKS_TEST(a_huge_page_is_awaited_while_its_fault_lasts),
+          TEST(a_pacer_settles_at_its_rate))

@@ -5,6 +5,9 @@
 #define PAGE_BYTES (1ULL << PAGE_BITS)
 #define HUGE_PAGE_BYTES (1ULL << HUGE_PAGE_BITS)
 
+/* A fault is reported as it begins, and clearing a huge page can take it past a look or two. */
+enum { MOST_WAITS_FOR_FAULT = 3 };
+
 struct page {
     struct range range;
     uint64_t number; /* where it was sampled, which decides whether it survives a thinning */
@@ -14,6 +17,7 @@ struct page {
     uint8_t level;
     uint8_t mapping_level;
     uint8_t flags;
+    uint8_t waits;
     bool is_candidate;
     bool is_settled;
     TAILQ_ENTRY(page) link;
@@ -156,31 +160,42 @@ void pages_enter(struct memory_books *books, const struct memory_record *record,
     insert(books, page);
 }
 
-static bool is_confirmed(const struct page *page, const struct page_witness *witness)
+static bool is_confirmed(const struct page *page, enum page_state state, bool shares_pages)
 {
-    enum page_state state = witness->state_of(witness->context, page->range.start);
-
     if (page->is_candidate)
         return state == PAGE_HUGE;
     return state != PAGE_HUGE && state != PAGE_OF_FILE &&
-           (witness->shares_pages || !(page->flags & MEMORY_WAS_PROTECTED));
+           (shares_pages || !(page->flags & MEMORY_WAS_PROTECTED));
+}
+
+static void settle(struct memory_books *books, struct page *page)
+{
+    release_from(books, &books->pages, page->range);
+    page->is_candidate = false;
+    page->is_settled = true;
+    insert(books, page);
 }
 
 void pages_settle(struct memory_books *books, const struct page_witness *witness)
 {
+    page_list waiting = {0};
+
     while (!TAILQ_EMPTY(&books->unsettled)) {
         struct page *page = TAILQ_FIRST(&books->unsettled);
+        enum page_state state = witness->state_of(witness->context, page->range.start);
 
         lift(books, page);
-        if (!is_confirmed(page, witness)) {
+        if (is_confirmed(page, state, witness->shares_pages))
+            settle(books, page);
+        else if (page->is_candidate && state == PAGE_UNKNOWN &&
+                 page->waits++ < MOST_WAITS_FOR_FAULT)
+            vec_push(&waiting, page);
+        else
             destroy(books, page);
-            continue;
-        }
-        release_from(books, &books->pages, page->range);
-        page->is_candidate = false;
-        page->is_settled = true;
-        insert(books, page);
     }
+    vec_for_each (page, &waiting)
+        insert(books, *page);
+    vec_free(&waiting);
     while (books->page_count > MOST_SAMPLED_PAGES && books->finest_level < COARSEST_LEVEL)
         thin_out(books);
 }
