@@ -123,6 +123,15 @@ def test_a_real_report(open_page):
     assert all(page.all(part) for part in (".kill", ".finding polyline", "#flame .python"))
 
 
+def test_the_interpreter_is_folded_until_it_is_asked_for(open_page):
+    page = open_page(FIXTURE)
+    assert "load_batch" in page.text(".finding .stack")
+    assert "_PyEval" not in page.text(".finding .stack") + page.text("#flame")
+
+    page.all("#flame-unfold")[0].click()
+    assert "_PyEval_EvalFrameDefault" in page.boxes()
+
+
 def test_merged_reports(open_page):
     page = open_page(made.story("gpu-1"), made.story("gpu-2", "2026-01-31T04:03:00Z"))
     page.shoot("merged")

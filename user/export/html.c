@@ -1,6 +1,9 @@
 /* One page that needs nothing else: the JSON report, and the script in page/ that draws it. */
+#include "user/base/hash.h"
+#include "user/base/text.h"
 #include "user/export/formats.h"
 #include "user/model/describe_oom.h"
+#include "user/model/headline.h"
 
 #define EMBED(name, path)                                                                   \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
@@ -20,7 +23,12 @@ static const char HEAD[] =
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
     "<title>memwatch report</title>\n";
 
-enum { MOST_KILLS_TOLD = 5 };
+enum { MOST_KILLS_TOLD = 5, MOST_PLUMBING = 5000 };
+
+struct plumbing {
+    const struct frame *frame;
+    UT_hash_handle hh;
+};
 
 static void put_text(FILE *out, const char *text)
 {
@@ -62,6 +70,43 @@ static void put_verdict(FILE *out, const struct snapshot *snapshot)
     fputs("</section>\n", out);
 }
 
+static void put_plumbing_of(FILE *out, struct plumbing **listed, const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->depth && HASH_COUNT(*listed) < MOST_PLUMBING; i++) {
+        const struct frame *frame = stack->frames[i];
+
+        if (hash_find(*listed, frame) || !frame_is_plumbing(frame))
+            continue;
+        struct plumbing *entry = must_calloc(1, sizeof(*entry));
+        AUTO_FREE char *key = must_format("%s %s %s", frame->function ?: "", frame->module ?: "",
+                                          frame->file ? path_basename(frame->file) : "");
+
+        entry->frame = frame;
+        hash_add(*listed, frame, entry);
+        fputs("<li>", out);
+        put_text(out, key);
+        fputs("</li>", out);
+    }
+}
+
+/* The frames that the page folds away, by the keys of isPlumbing() in common.js. */
+static void put_plumbing(FILE *out, const struct snapshot *snapshot)
+{
+    struct plumbing *listed = NULL;
+
+    fputs("<ul id=\"plumbing\" hidden>", out);
+    vec_for_each (finding, &snapshot->findings) {
+        if (finding->stack)
+            put_plumbing_of(out, &listed, finding->stack);
+    }
+    vec_for_each (worker, &snapshot->workers) {
+        vec_for_each (site, &(*worker)->sites)
+            put_plumbing_of(out, &listed, site->stack);
+    }
+    fputs("</ul>\n", out);
+    hash_destroy(listed, free);
+}
+
 static void put_plain_text(FILE *out, const struct export_request *request)
 {
     AUTO_FREE char *text = NULL;
@@ -80,6 +125,7 @@ void export_html(const struct export_request *request, FILE *out)
     fprintf(out, "%s<style>\n%s</style>\n<h1>memwatch report</h1>\n", HEAD, PAGE_STYLE);
     put_verdict(out, request->snapshot);
     put_plain_text(out, request);
+    put_plumbing(out, request->snapshot);
 
     /* The JSON writer escapes "</" and "<!", so no name can end this element. */
     fputs("<script type=\"application/json\" id=\"report\">", out);

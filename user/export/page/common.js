@@ -1,11 +1,17 @@
 // The report, and helpers for wording and for building elements. Names from the report reach the
 // page only as text nodes, never as markup.
 /* exported report, element, svgElement, table, bytes, change, rate, duration, frameName,
-   framePlace, workerName, placeName, stackOf */
+   framePlace, workerName, placeName, stackOf, isPlumbing */
 'use strict';
 
 const report = JSON.parse(document.getElementById('report').textContent);
 const stacksById = new Map(report.stacks.map(stack => [stack.id, stack]));
+const plumbing = new Set([...document.querySelectorAll('#plumbing li')].map(li => li.textContent));
+
+// Whether it only passes a request on: part of an allocator, an interpreter or a JVM.
+function isPlumbing(frame) {
+    return plumbing.has([frame.function, frame.module, frame.file].join(' '));
+}
 
 function stackOf(holder) {
     return stacksById.get(holder.stack);

@@ -1,5 +1,6 @@
 // The flame graph: callers above callees, each as wide as the memory beneath it.
-/* global report, element, bytes, rate, frameName, framePlace, workerName, stackOf */
+/* global report, element, bytes, rate, frameName, framePlace, workerName, stackOf,
+   isPlumbing */
 /* exported FlameGraph */
 
 const FLAME_ROW = 19;
@@ -30,13 +31,14 @@ function flameChild(node, name, language, place) {
     return node.children.get(key);
 }
 
-function addToFlame(root, site, value) {
+function addToFlame(root, site, value, showsPlumbing) {
     const stack = stackOf(site);
+    const frames = stack.frames.filter(frame => showsPlumbing || !isPlumbing(frame));
     let node = root;
 
     if (!stack.complete)
         node = flameChild(node, stack.cut === 'folded' ? '[other]' : '[incomplete]', 'note', '');
-    for (const frame of [...stack.frames].reverse())
+    for (const frame of frames.reverse())
         node = flameChild(node, frameName(frame), frame.language, framePlace(frame));
     if (site.domain !== 'heap')
         node = flameChild(node, `[${site.pool || site.domain}]`, 'note', '');
@@ -78,6 +80,8 @@ class FlameGraph {
         this.view = this.menu('flame-view', 'Domain', this.views);
         this.group = this.menu('flame-worker', 'Worker', this.groups);
         this.measure = this.menu('flame-measure', 'Measure', FLAME_MEASURES);
+        this.unfold =
+            element('input', {id: 'flame-unfold', type: 'checkbox', onchange: () => this.build()});
         this.search = element('input', {
             id: 'flame-search',
             type: 'search',
@@ -90,6 +94,7 @@ class FlameGraph {
         const reset = element('button', {id: 'flame-reset', onclick: () => this.zoom(this.root)},
                               'Reset zoom');
         const controls = element('div', {class: 'controls'}, this.view, this.group, this.measure,
+                                 element('label', {}, this.unfold, ' Allocators and interpreters'),
                                  this.search, reset, this.matched);
         this.element = element('div', {}, controls, this.detail, this.boxes);
         this.build();
@@ -108,7 +113,7 @@ class FlameGraph {
         this.root = flameNode(null, 'all', 'note', '');
         for (const worker of this.groups[this.group.selectedIndex][1]) {
             for (const site of worker.sites.filter(one => isShown(one) && valueOf(one) > 0))
-                addToFlame(this.root, site, valueOf(site));
+                addToFlame(this.root, site, valueOf(site), this.unfold.checked);
         }
         this.zoom(this.root);
     }

@@ -1,6 +1,6 @@
 // The page's sections, from top to bottom.
 /* global report, element, table, chart, bytes, change, rate, duration, frameName, framePlace,
-   workerName, placeName, stackOf, FlameGraph */
+   workerName, placeName, stackOf, isPlumbing, FlameGraph */
 
 const MOST_FINDINGS_OPEN = 10;
 const MOST_CURVES = 6;
@@ -26,8 +26,11 @@ function introduction() {
 }
 
 function stackList(stack) {
-    const item = frame => element('li', {class: frame.language}, frameName(frame), ' ',
-                                  element('span', {class: 'quiet'}, framePlace(frame)));
+    // The numbers skip the frames that are folded.
+    const item = (frame, index) =>
+        !isPlumbing(frame) &&
+        element('li', {class: frame.language, value: index + 1}, frameName(frame), ' ',
+                element('span', {class: 'quiet'}, framePlace(frame)));
 
     return element('ol', {class: 'stack'}, stack.frames.map(item),
                    !stack.complete && element('li', {}, `[incomplete: ${stack.cut}]`));
