@@ -41,6 +41,22 @@ def test_text_tells_the_story(story):
     assert text.replace("\n", "").isprintable()
 
 
+def test_text_keeps_the_users_line_in_sight(tmp_path):
+    """However deep the interpreter is, and in however many ways the leak touches its pages."""
+    interpreter = [made.frame(f"step_{i}", module="python3.12") for i in range(20)]
+    own = [made.managed("python", name, "app.py", 6) for name in ("row", "serve")]
+    stacks = [made.stack(n, *interpreter[n:], *own) for n in range(1, 9)] + [made.stack(9, "other")]
+    pages = [made.site(n, 2 * MB, "pages") for n in range(2, 9)]
+    worker = made.worker(1, made.site(1, 14 * MB), *pages, made.site(9, MB))
+    new = save(tmp_path / "new.json", made.report([worker], stacks))
+    old = save(tmp_path / "old.json", made.report([], []))
+
+    for text in (output_of("report", new), output_of("diff", old, new)):
+        assert re.search(r"\(19 frames of plumbing\)\n +row \(app.py:6\)\n +serve ", text)
+        assert "[pages]" not in text
+        assert re.search(r"other \(codec.c:10\)\n +\.\.\. 7 more stacks\n", text)
+
+
 def test_folded_stacks_count_each_byte_once(story):
     assert folded_lines(story) == {
         "python3 -m loader;main;load (data.py)_[p];decode_frame": 1200 * MB,

@@ -1,8 +1,8 @@
 #include "user/base/text.h"
 #include "user/export/diff_output.h"
+#include "user/export/shortlist.h"
 #include "user/export/text_lines.h"
 #include "user/model/describe.h"
-#include "user/model/headline.h"
 #include "user/model/profile.h"
 
 #include <string.h>
@@ -55,9 +55,8 @@ static void write_totals(FILE *out, const change_list *totals)
 
 static void write_change(FILE *out, const struct change *change, bool with_callers)
 {
-    const struct frame *headline = headline_frame(change->stack);
-    AUTO_FREE char *where = headline
-                                ? describe_frame(headline)
+    AUTO_FREE char *where = change->stack->depth > 0
+                                ? describe_headline(change->stack)
                                 : must_strdup(stack_missing_root(change->stack) ?: "(no stack)");
     AUTO_FREE char *domain = describe_domain(change->place);
     AUTO_FREE char *what = change->place.domain == DOMAIN_HEAP
@@ -69,27 +68,48 @@ static void write_change(FILE *out, const struct change *change, bool with_calle
         text_put_stack(out, change->stack, MOST_FRAMES);
 }
 
+static bool admit(struct shortlist *list, const struct change *change)
+{
+    return shortlist_admit(list, change->stack, change->place.domain);
+}
+
+static void write_gains(FILE *out, const struct change *gains, size_t count)
+{
+    struct shortlist shown = {0};
+
+    if (count == 0)
+        fputs("\nNo stack grew.\n", out);
+    else
+        fprintf(out, "\n%s  STACKS THAT GREW\n", COLUMNS);
+    for (size_t i = 0; i < count && shown.count < MOST_GAINS; i++) {
+        if (admit(&shown, &gains[i]))
+            write_change(out, &gains[i], shown.count <= GAINS_WITH_CALLERS);
+    }
+    text_put_remainder(out, 4, count, shown.count, "stack");
+}
+
+/* The greatest is the last. */
+static void write_losses(FILE *out, const struct change *losses, size_t count)
+{
+    struct shortlist shown = {0};
+
+    fprintf(out, "\n%s  STACKS THAT SHRANK\n", COLUMNS);
+    for (size_t i = count; i-- > 0 && shown.count < MOST_LOSSES;) {
+        if (admit(&shown, &losses[i]))
+            write_change(out, &losses[i], false);
+    }
+    text_put_remainder(out, 4, count, shown.count, "stack");
+}
+
 static void write_stacks(FILE *out, const change_list *changes)
 {
     size_t gains = 0;
 
     while (gains < changes->count && change_gain(&changes->items[gains]) > 0)
         gains++;
-    size_t losses = changes->count - gains;
-
-    if (gains == 0)
-        fputs("\nNo stack grew.\n", out);
-    else
-        fprintf(out, "\n%s  STACKS THAT GREW\n", COLUMNS);
-    for (size_t i = 0; i < MIN(gains, MOST_GAINS); i++)
-        write_change(out, &changes->items[i], i < GAINS_WITH_CALLERS);
-    text_put_remainder(out, 4, gains, MOST_GAINS, "stack");
-
-    if (losses > 0)
-        fprintf(out, "\n%s  STACKS THAT SHRANK\n", COLUMNS);
-    for (size_t i = 0; i < MIN(losses, MOST_LOSSES); i++)
-        write_change(out, &changes->items[changes->count - 1 - i], false);
-    text_put_remainder(out, 4, losses, MOST_LOSSES, "stack");
+    write_gains(out, changes->items, gains);
+    if (gains < changes->count)
+        write_losses(out, changes->items + gains, changes->count - gains);
 }
 
 /* What one side could not see looks like a change. */

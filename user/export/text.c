@@ -1,6 +1,7 @@
 #include "user/export/text.h"
 
 #include "user/base/text.h"
+#include "user/export/shortlist.h"
 #include "user/export/text_lines.h"
 #include "user/model/describe.h"
 #include "user/model/describe_oom.h"
@@ -37,13 +38,19 @@ static char *with_host(const struct snapshot *snapshot, uint32_t host, char *lin
 static void write_sites(FILE *out, const struct worker_picture *worker, size_t most_sites,
                         size_t most_frames)
 {
+    struct shortlist shown = {0};
+
     text_put_line(out, 0, describe_sites_heading(worker));
-    for (size_t i = 0; i < MIN(worker->sites.count, most_sites); i++) {
-        text_put_line(out, 0, describe_site(&worker->sites.items[i]));
+    for (size_t i = 0; i < worker->sites.count && shown.count < most_sites; i++) {
+        const struct site *site = &worker->sites.items[i];
+
+        if (!shortlist_admit(&shown, site->stack, site->place.domain))
+            continue;
+        text_put_line(out, 0, describe_site(site));
         if (most_frames > 0)
-            text_put_stack(out, worker->sites.items[i].stack, most_frames);
+            text_put_stack(out, site->stack, most_frames);
     }
-    text_put_remainder(out, 4, worker->sites.count, most_sites, "stack");
+    text_put_remainder(out, 4, worker->sites.count, shown.count, "stack");
 }
 
 static void write_memory(FILE *out, const struct snapshot *snapshot, size_t most_workers)
@@ -136,20 +143,21 @@ static void write_kills(FILE *out, const struct snapshot *snapshot, const struct
 static void write_split(FILE *out, const struct worker_picture *worker)
 {
     const struct split *split = &worker->split;
-    const char *separator = ":";
+    AUTO_FREE char *label =
+        must_format("%7d %9s: ", worker->facts.pid, format_change((double)split->total).text);
+    AUTO_FREE char *parts = NULL;
 
-    fprintf(out, "%7d %9s", worker->facts.pid, format_change((double)split->total).text);
     for (enum growth_part part = 0; part < GROWTH_PARTS; part++) {
         bool is_undivided = part == PART_LIVE_HEAP && split->heap_is_undivided;
 
         if (split->parts[part] == 0)
             continue;
-        fprintf(out, "%s %s %s", separator,
-                is_undivided ? "heap (live or freed)" : growth_part_label(part),
-                format_change((double)split->parts[part]).text);
-        separator = ",";
+        AUTO_FREE char *earlier = parts;
+        parts = must_format("%s%s%s %s", earlier ?: "", earlier ? ", " : "",
+                            is_undivided ? "heap (live or freed)" : growth_part_label(part),
+                            format_change((double)split->parts[part]).text);
     }
-    fputc('\n', out);
+    text_put_paragraph(out, 0, label, parts);
 }
 
 static void write_splits(FILE *out, const struct snapshot *snapshot, size_t most_workers)
@@ -206,8 +214,10 @@ void text_write_summary(const struct snapshot *snapshot, FILE *out)
     if (spots.count > 0)
         fputs("\nBlind spots:\n", out);
     vec_for_each (spot, &spots) {
+        AUTO_FREE char *label = must_format("%s: ", blind_kind_name(spot->kind));
         AUTO_FREE char *summary = blind_spot_summary(spot);
-        fprintf(out, "  %s: %s\n", blind_kind_name(spot->kind), summary);
+
+        text_put_paragraph(out, 2, label, summary);
     }
     blind_spots_free(&spots);
 }

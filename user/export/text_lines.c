@@ -2,6 +2,7 @@
 
 #include "user/base/text.h"
 #include "user/model/describe.h"
+#include "user/model/headline.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -37,11 +38,32 @@ void text_put_remainder(FILE *out, int indent, size_t all, size_t shown, const c
                 all - shown > 1 ? "s" : "");
 }
 
-void text_put_stack(FILE *out, const struct stack *stack, size_t most_frames)
+/* How many frames from `first` on only pass the request along. The headline never does. */
+static size_t plumbing_at(const struct stack *stack, size_t first)
 {
-    for (size_t i = 0; i < MIN(stack->depth, most_frames); i++)
-        text_put_line(out, FRAME_INDENT, describe_frame(stack->frames[i]));
-    text_put_remainder(out, FRAME_INDENT, stack->depth, most_frames, "frame");
+    const struct frame *headline = headline_frame(stack);
+    size_t allocator = stack_allocator_depth(stack);
+    size_t end = first;
+
+    while (end < stack->depth && stack->frames[end] != headline &&
+           (end < allocator || frame_is_plumbing(stack->frames[end])))
+        end++;
+    return end - first;
+}
+
+void text_put_stack(FILE *out, const struct stack *stack, size_t most_lines)
+{
+    size_t next = 0;
+
+    for (size_t line = 0; line < most_lines && next < stack->depth; line++) {
+        size_t folded = plumbing_at(stack, next);
+
+        text_put_line(out, FRAME_INDENT,
+                      folded > 1 ? must_format("(%zu frames of plumbing)", folded)
+                                 : describe_frame(stack->frames[next]));
+        next += MAX(folded, 1);
+    }
+    text_put_remainder(out, FRAME_INDENT, stack->depth, next, "frame");
     if (stack->cut != CUT_NONE)
         text_put_line(out, FRAME_INDENT, describe_cut(stack->cut));
 }
