@@ -2,6 +2,7 @@
 
 #include "tui/chart.h"
 #include "tui/wording.h"
+#include "user/base/text.h"
 #include "user/model/describe.h"
 
 #include <string.h>
@@ -107,7 +108,7 @@ static void draw_tracing(const struct view *view, const struct row *row, struct 
 static void put_command(struct area *cell, enum style style, const char *command)
 {
     const char *whole = short_command(command);
-    AUTO_FREE char *brief = word_command(command);
+    AUTO_FREE char *brief = text_without_directories(command);
 
     put(cell, style, canvas_measure(cell->canvas, whole) <= cell->width ? whole : brief);
 }

@@ -2,6 +2,7 @@
 
 #include "tui/wording.h"
 #include "user/base/hash.h"
+#include "user/base/text.h"
 #include "user/model/describe.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ struct known_worker {
 static char *describe_milestone(enum milestone_kind kind, const struct worker_picture *worker)
 {
     const struct worker_facts *facts = &worker->facts;
-    AUTO_FREE char *command = word_command(facts->command);
+    AUTO_FREE char *command = text_without_directories(facts->command);
 
     if (kind == MILESTONE_FORK)
         return must_format("from %d: %.200s", facts->ppid, command);

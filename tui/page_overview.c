@@ -8,6 +8,7 @@
 #include "tui/table.h"
 #include "tui/wording.h"
 #include "tui/worker_rows.h"
+#include "user/base/text.h"
 #include "user/model/describe.h"
 
 #include <string.h>
@@ -138,7 +139,7 @@ static const struct worker_picture *oom_victim(const struct snapshot *snapshot)
 static void draw_kill(const struct view *view, struct area line,
                       const struct worker_picture *victim)
 {
-    AUTO_FREE char *command = word_command(victim->facts.command);
+    AUTO_FREE char *command = text_without_directories(victim->facts.command);
 
     put_format(&line, STYLE_BAD, "The OOM killer ended %d %s, when it held %s: %s",
                victim->facts.pid, word_moment(view, victim->time).text,

@@ -33,24 +33,6 @@ enum style style_of_state(const struct view *view, const struct worker_picture *
     return tracing->state == TRACING_EXACT ? STYLE_GOOD : STYLE_ACCENT;
 }
 
-char *word_command(const char *command)
-{
-    char *result = must_strdup(command);
-    char *word = result;
-    char *out = result;
-
-    for (const char *in = command; *in; in++) {
-        if (*in == '/' && in[1] && in[1] != ' ')
-            out = word;
-        else
-            *out++ = *in;
-        if (*in == ' ' || *in == '=')
-            word = out;
-    }
-    *out = '\0';
-    return result;
-}
-
 struct short_text word_moment(const struct view *view, double time)
 {
     struct short_text result;

@@ -7,9 +7,6 @@
 struct short_text word_state(const struct worker_picture *worker);
 enum style style_of_state(const struct view *view, const struct worker_picture *worker);
 
-/* Without any directories, which rarely tell workers apart. The caller frees it. */
-char *word_command(const char *command);
-
 /* "12s ago" in a live view; "at 45s" in a saved one. */
 struct short_text word_moment(const struct view *view, double time);
 

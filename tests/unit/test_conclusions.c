@@ -1,6 +1,7 @@
 /* Findings, from made-up observations. */
 #include "tests/unit/unit.h"
 
+#include "user/base/text.h"
 #include "user/model/model.h"
 
 #include <signal.h>
@@ -286,7 +287,56 @@ static void an_empty_ledger_counts_only_if_it_has_looked(void **state)
     assert_kind(100, second_spell, FINDING_LEAK, DOMAIN_PAGES_HEAP);
 }
 
-RUN_TESTS(TEST(an_empty_ledger_counts_only_if_it_has_looked),
+static void assert_split(struct look (*job)(double), double live, bool is_undivided)
+{
+    struct snapshot *snapshot = watch(10, job);
+    const struct split *split = &snapshot->workers.items[0]->split;
+
+    assert_near(split->parts[PART_LIVE_HEAP], live, 100);
+    assert_near(split->total, live, 100);
+    assert_int_equal(split->heap_is_undivided, is_undivided);
+    snapshot_destroy(snapshot);
+}
+
+/* At the first look, the kernel's figure is older than the ledger's. */
+static struct look quick_start(double time)
+{
+    return (struct look){1, 0.01, time > 0 ? 20 * MB : 0, .lines = {120 * MB}};
+}
+
+static void the_split_claims_only_what_was_seen(void **state)
+{
+    assert_split(quick_start, 120 * MB, false);
+    assert_split(unprobed, 10 * MB, true);
+}
+
+static void evidence_says_which_of_several_workers_it_is_from(void **state)
+{
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_AUTO, 0.1});
+
+    for (int step = 0; step * LOOK_SECONDS <= 12; step++) {
+        struct observation observation = {.time = step * LOOK_SECONDS};
+
+        for (uint64_t id = 1; id <= 2; id++) {
+            double bytes = (double)id * MB * observation.time;
+            vec_push(&observation.workers,
+                     reading_of(&(struct look){id, .resident = bytes, .lines = {bytes}}));
+        }
+        model_observe(model, &observation);
+        observation_free(&observation);
+    }
+    struct snapshot *snapshot = model_snapshot(model, true);
+    const struct finding *finding = &snapshot->findings.items[0];
+
+    assert_near(finding->bytes_per_second, 3 * MB, 0.01 * MB);
+    assert_true(text_starts_with(finding->evidence.items[0], "In worker 2, it has grown"));
+    snapshot_destroy(snapshot);
+    model_destroy(model);
+}
+
+RUN_TESTS(TEST(the_split_claims_only_what_was_seen),
+          TEST(evidence_says_which_of_several_workers_it_is_from),
+          TEST(an_empty_ledger_counts_only_if_it_has_looked),
           TEST(a_plain_leak_is_called_within_15_seconds),
           TEST(the_kernel_overrules_a_biased_ledger),
           TEST(a_finding_ends_with_the_growth_but_outlives_its_worker),

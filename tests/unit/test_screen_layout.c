@@ -142,10 +142,8 @@ static void a_commands_output_becomes_plain_lines(void **state)
     assert_string_equal(output, "");
 }
 
-static void commands_and_forecasts_are_kept_short(void **state)
+static void forecasts_are_kept_short(void **state)
 {
-    assert_new_string(word_command("/usr/bin/python3 a/b.py --in=/x/y out/"),
-                      "python3 b.py --in=y out/");
     assert_string_equal(word_time_left(3 * 86400).text, "3 days left");
     assert_string_equal(word_time_left(1e18).text, "over 30 days left");
 }
@@ -153,4 +151,4 @@ static void commands_and_forecasts_are_kept_short(void **state)
 RUN_TESTS(TEST(bands_tile_every_height), TEST(every_page_keeps_its_essence_from_20x5_to_300x100),
           TEST(every_page_survives_smaller_screens), TEST(the_time_left_shows_at_every_size),
           TEST(text_is_measured_cut_and_made_safe), TEST(a_commands_output_becomes_plain_lines),
-          TEST(commands_and_forecasts_are_kept_short))
+          TEST(forecasts_are_kept_short))

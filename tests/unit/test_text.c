@@ -84,6 +84,13 @@ static void blind_spots_add_up_and_all_have_words(void **state)
     blind_spots_free(&spots);
 }
 
-RUN_TESTS(TEST(sizes_never_round_up_to_an_extra_digit), TEST(durations_parse_or_are_refused),
-          TEST(counts_do_not_wrap), TEST(control_characters_are_escaped),
-          TEST(invalid_utf8_is_replaced), TEST(blind_spots_add_up_and_all_have_words))
+static void a_command_loses_its_directories(void **state)
+{
+    assert_new_string(text_without_directories("/usr/bin/python3 a/b.py --in=/x/y out/"),
+                      "python3 b.py --in=y out/");
+}
+
+RUN_TESTS(TEST(a_command_loses_its_directories), TEST(sizes_never_round_up_to_an_extra_digit),
+          TEST(durations_parse_or_are_refused), TEST(counts_do_not_wrap),
+          TEST(control_characters_are_escaped), TEST(invalid_utf8_is_replaced),
+          TEST(blind_spots_add_up_and_all_have_words))

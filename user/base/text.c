@@ -106,3 +106,21 @@ const char *path_basename(const char *path)
 
     return slash ? slash + 1 : path;
 }
+
+char *text_without_directories(const char *command)
+{
+    char *result = must_strdup(command);
+    char *word = result;
+    char *out = result;
+
+    for (const char *in = command; *in; in++) {
+        if (*in == '/' && in[1] && in[1] != ' ')
+            out = word;
+        else
+            *out++ = *in;
+        if (*in == ' ' || *in == '=')
+            word = out;
+    }
+    *out = '\0';
+    return result;
+}

@@ -22,3 +22,6 @@ size_t text_edit_distance(const char *from, const char *to);
 
 /* What follows the last slash; points into `path`. */
 const char *path_basename(const char *path);
+
+/* A command line with each path in it cut to its last part. */
+char *text_without_directories(const char *command);

@@ -124,6 +124,12 @@ static char *describe_gpu(const struct worker_picture *worker)
 
 char *describe_happening(const struct event *event)
 {
+    static const char *const TRACING[TRACING_STATES] = {
+        [TRACING_EXACT] = "is now exact",
+        [TRACING_WINDOW] = "is on for a window",
+        [TRACING_PAUSED] = "is now paused",
+        [TRACING_LIGHT] = "is off, in light mode",
+    };
     const struct frame *frame = event->stack ? headline_frame(event->stack) : NULL;
     AUTO_FREE char *place = describe_place(event->place);
     AUTO_FREE char *where = frame ? describe_frame(frame) : must_strdup("(no stack)");
@@ -131,7 +137,7 @@ char *describe_happening(const struct event *event)
         event->status ? must_format(" with status %d", event->status) : must_strdup("");
 
     if (event->kind == EVENT_TRACING_CHANGED)
-        return must_format("heap tracing is now %s", tracing_state_name(event->status));
+        return must_format("heap tracing %s", TRACING[event->status]);
     if (event->kind == EVENT_OOM_KILL)
         return must_format("ended by the OOM killer, after its RSS had reached %s",
                            format_bytes((double)event->bytes).text);

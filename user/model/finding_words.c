@@ -1,4 +1,5 @@
 /* Says a finding in words. One row of KINDS, and one sentence, is all that a kind needs here. */
+#include "user/base/text.h"
 #include "user/model/conclude.h"
 #include "user/model/describe.h"
 #include "user/model/headline.h"
@@ -54,7 +55,9 @@ static char *rate_in_words(double rate, bool estimated)
 static struct words words_for(const struct case_file *file)
 {
     const struct finding *finding = &file->finding;
-    const char *name = short_command(file->role->name);
+    const char *whole = short_command(file->role->name);
+    AUTO_FREE char *brief = text_without_directories(whole);
+    const char *name = strlen(whole) > LONGEST_NAME ? brief : whole;
     const char *cut = strlen(name) > LONGEST_NAME ? "..." : "";
     size_t count = finding->is_over ? file->exited : file->running;
     struct words words = {file, .s = "", .where = must_strdup("")};
@@ -198,13 +201,18 @@ static char *evidence_of_course(const struct case_file *file)
             file->exited, file->judged, each, file->role->concurrency,
             bytes_in_words(vec_last(&file->role->generations)->growth).text);
     }
+    /* The summary adds up all workers, and the evidence is that of one. */
+    AUTO_FREE char *it = file->finding.pids.count > 1
+                             ? must_format("In worker %d, it", file->lead->picture->facts.pid)
+                             : must_strdup("It");
+
     if (suspicion->kind == FINDING_DELAYED_FREE)
-        return must_format("It has risen and fallen back %.0f times.",
+        return must_format("%s has risen and fallen back %.0f times.", it,
                            suspicion->seconds / suspicion->period);
     if (suspicion->rate == 0)
-        return must_strdup("It is not growing steadily now.");
-    return must_format("It has grown steadily for %s, to %s.", in_words(suspicion->seconds).text,
-                       bytes_in_words(suspicion->bytes).text);
+        return must_format("%s is not growing steadily now.", it);
+    return must_format("%s has grown steadily for %s, to %s.", it,
+                       in_words(suspicion->seconds).text, bytes_in_words(suspicion->bytes).text);
 }
 
 static char *evidence_of_basis(const struct suspicion *suspicion)

@@ -63,14 +63,35 @@ static void measure_host(struct measures *measures, const struct footprint *foot
     values[MEASURE_MEMORY] = values[MEASURE_PRIVATE] + footprint->segments;
 }
 
+bool heap_can_be_traced(const struct worker_facts *facts)
+{
+    vec_for_each (spot, &facts->blind_spots) {
+        if (spot->kind == BLIND_NO_ALLOCATOR || spot->kind == BLIND_HIDDEN_ALLOCATOR ||
+            spot->kind == BLIND_PROBE_FAILED || spot->kind == BLIND_BLOCKS_LOST)
+            return false;
+    }
+    return true;
+}
+
+/*
+ * A program that is seen from its exec starts from nothing. Its first look would be a poor zero: it
+ * is growing at its fastest, and the kernel's figure and the ledgers are not read at one instant.
+ */
+static bool starts_from_nothing(const struct worker_facts *facts)
+{
+    return facts->seen_from_start && !facts->is_fork;
+}
+
 /* By the ledger while that is exact, and else by the allocator's pages, with no jump between. */
 static void follow_live_heap(struct measures *measures, const struct worker_facts *facts,
                              int64_t heap_blocks)
 {
-    bool is_exact = facts->tracing.state == TRACING_EXACT;
+    bool is_exact = facts->tracing.state == TRACING_EXACT && heap_can_be_traced(facts);
     int64_t size = is_exact ? measures->values[MEASURE_HEAP] + heap_blocks * BLOCK_OVERHEAD
                             : measures->values[MEASURE_HEAP_PAGES];
 
+    if (!measures->has_begun && starts_from_nothing(facts))
+        measures->live_heap = size;
     if (!measures->has_begun || is_exact != measures->was_exact ||
         (is_exact && facts->heap_space != measures->heap_space))
         measures->live_heap_offset = measures->live_heap - size;
@@ -133,7 +154,7 @@ void measures_take(struct measures *measures, struct worker_picture *picture,
         return;
     measure_host(measures, &facts->footprint, facts->is_fork && has_watched_parent);
     follow_live_heap(measures, facts, heap_blocks);
-    if (!measures->has_begun)
+    if (!measures->has_begun && !starts_from_nothing(facts))
         memcpy(measures->first, values, sizeof(measures->first));
     measures->has_begun = true;
     picture->memory_bytes = values[MEASURE_MEMORY];

@@ -43,3 +43,6 @@ struct measures {
  */
 void measures_take(struct measures *measures, struct worker_picture *picture,
                    bool has_watched_parent);
+
+/* If not, its ledger is empty or partial, which must not pass for a flat heap. */
+bool heap_can_be_traced(const struct worker_facts *facts);
