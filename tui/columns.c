@@ -146,7 +146,8 @@ static void draw_mean(const struct view *view, const struct row *row, struct are
         put_right(&cell, STYLE_PLAIN, format_bytes((double)row->bytes / (double)row->count).text);
 }
 
-void put_stack_tags(const struct view *view, const struct row *row, struct area *line)
+/* What kind of memory it is, and when it was seen, if that is not now. */
+static void put_stack_tags(const struct view *view, const struct row *row, struct area *line)
 {
     struct site site = *row->stack.site;
 

@@ -21,6 +21,3 @@ extern const struct column LIVE_COLUMN, BLOCKS_COLUMN, MEAN_COLUMN, WHERE_COLUMN
 
 /* A size, or its change since the mark, at the right of `cell`. */
 void put_amount(const struct view *view, struct area cell, int64_t bytes, bool estimated);
-
-/* What kind of memory a ROW_STACK is, and when it was seen, if that is not now. */
-void put_stack_tags(const struct view *view, const struct row *row, struct area *line);

@@ -75,23 +75,16 @@ static void draw(struct area area, const struct amount *classes, size_t class_co
         put(&area, STYLE_QUIET, " None.");
 }
 
-void histogram_by_size(struct area area, const char *title, const struct amount *classes)
-{
-    panel_title(&area, "%s", title);
-    draw(area, classes, POOL_SIZE_CLASSES, size_label);
-}
-
-void histogram_by_age(struct area area, const char *title, const struct amount *classes)
-{
-    panel_title(&area, "%s", title);
-    draw(area, classes, POOL_AGE_CLASSES, age_label);
-}
-
 void histograms_of_pool(struct area area, const struct pool_reading *pool)
 {
     enum { WIDTH_FOR_BOTH = 76 };
 
-    if (area.width >= WIDTH_FOR_BOTH)
-        histogram_by_age(area_take_right(&area, area.width / 2), "By time idle", pool->idle_by_age);
-    histogram_by_size(area, "The pool's idle buffers by size", pool->idle_by_size);
+    if (area.width >= WIDTH_FOR_BOTH) {
+        struct area right = area_take_right(&area, area.width / 2);
+
+        panel_title(&right, "By time idle");
+        draw(right, pool->idle_by_age, POOL_AGE_CLASSES, age_label);
+    }
+    panel_title(&area, "The pool's idle buffers by size");
+    draw(area, pool->idle_by_size, POOL_SIZE_CLASSES, size_label);
 }

@@ -53,7 +53,7 @@ json_t *json_get_object(struct json_reader *reader, json_t *object, const char *
     return expect(reader, value, name, json_is_object(value), "an object");
 }
 
-json_t *json_get_array(struct json_reader *reader, json_t *object, const char *name)
+static json_t *json_get_array(struct json_reader *reader, json_t *object, const char *name)
 {
     json_t *value = member(reader, object, name);
 

@@ -22,7 +22,6 @@ struct json_reader {
 void json_require(struct json_reader *reader, json_t *object, ...) __attribute__((sentinel));
 
 json_t *json_get_object(struct json_reader *reader, json_t *object, const char *name);
-json_t *json_get_array(struct json_reader *reader, json_t *object, const char *name);
 const char *json_get_text(struct json_reader *reader, json_t *object, const char *name);
 bool json_get_flag(struct json_reader *reader, json_t *object, const char *name);
 

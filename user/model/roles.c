@@ -75,6 +75,19 @@ static void forget_a_generation(struct role_history *role)
             (--role->generations.count - doomed) * sizeof(*items));
 }
 
+/* Whether its generations grow in a way that only tracing a heap can name, and none has been. */
+static bool role_wants_heap(const struct role_history *role)
+{
+    size_t wanting = 0;
+
+    vec_for_each (generation, &role->generations) {
+        if (generation->knows_heap && generation->wants_heap)
+            return false;
+        wanting += generation->wants_heap;
+    }
+    return wanting >= 2 && 2 * wanting > role->generations.count;
+}
+
 void role_bury(struct role_history *role, struct suspect *suspect, bool is_judged)
 {
     role->running--;
@@ -155,18 +168,6 @@ void roles_finish_look(struct roles *roles, double now)
         vec_sort(&roles->all, compare_by_interest);
     while (roles->all.count > MOST_ROLES && (*vec_last(&roles->all))->running == 0)
         role_destroy(roles->all.items[--roles->all.count]);
-}
-
-bool role_wants_heap(const struct role_history *role)
-{
-    size_t wanting = 0;
-
-    vec_for_each (generation, &role->generations) {
-        if (generation->knows_heap && generation->wants_heap)
-            return false;
-        wanting += generation->wants_heap;
-    }
-    return wanting >= 2 && 2 * wanting > role->generations.count;
 }
 
 bool role_awaits_window(const struct role_history *role, double now)

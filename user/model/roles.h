@@ -53,9 +53,6 @@ void role_bury(struct role_history *role, struct suspect *suspect, bool is_judge
 /* Call once each role's members are listed. */
 void roles_finish_look(struct roles *roles, double now);
 
-/* Whether its generations grow in a way that only tracing a heap can name, and none has been. */
-bool role_wants_heap(const struct role_history *role);
-
 /* Whether it does, and a window is still worth waiting for. */
 bool role_awaits_window(const struct role_history *role, double now);
 
