@@ -177,6 +177,7 @@ const struct column HISTORY_COLUMN = {"LAST 2m", NULL, 8, true, ORDER_NONE, draw
 const struct column LONG_HISTORY_COLUMN = {"LAST 2m", NULL, 20, true, ORDER_NONE, draw_history};
 const struct column TRACING_COLUMN = {"TRACING", NULL, 11, true, ORDER_NONE, draw_tracing};
 const struct column COMMAND_COLUMN = {"NAME", NULL, 0, true, ORDER_NONE, draw_command};
+const struct column LIVE_RATE_COLUMN = {"RATE", NULL, 10, false, ORDER_GROWTH, draw_rate};
 const struct column LIVE_COLUMN = {"LIVE", "CHANGE", 9, false, ORDER_SIZE, draw_bytes};
 const struct column BLOCKS_COLUMN = {"BLOCKS", NULL, 9, false, ORDER_COUNT, draw_blocks};
 const struct column MEAN_COLUMN = {"MEAN", NULL, 8, false, ORDER_NONE, draw_mean};

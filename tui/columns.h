@@ -17,7 +17,7 @@ extern const struct column PID_COLUMN, GREW_COLUMN, MEMORY_COLUMN, RATE_COLUMN, 
     HEAP_COLUMN, HISTORY_COLUMN, LONG_HISTORY_COLUMN, TRACING_COLUMN, COMMAND_COLUMN;
 
 /* For stacks. */
-extern const struct column LIVE_COLUMN, BLOCKS_COLUMN, MEAN_COLUMN, WHERE_COLUMN;
+extern const struct column LIVE_RATE_COLUMN, LIVE_COLUMN, BLOCKS_COLUMN, MEAN_COLUMN, WHERE_COLUMN;
 
 /* A size, or its change since the mark, at the right of `cell`. */
 void put_amount(const struct view *view, struct area cell, int64_t bytes, bool estimated);

@@ -28,7 +28,6 @@ static void draw_heading(struct view *view, struct area line, const struct colum
 {
     int width = line.width;
     bool can_sort = page_abilities(view) & CAN_SORT;
-    bool has_arrow = false;
 
     area_fill(line, STYLE_HEADING, " ");
     for (const struct column_use *use = columns; use->column; use++) {
@@ -36,14 +35,15 @@ static void draw_heading(struct view *view, struct area line, const struct colum
             continue;
         const struct column *column = use->column;
         struct area cell = take_cell(&line, column);
-        bool is_sorted = can_sort && !has_arrow && column->order == view_page(view)->order;
+        /* Workers and pools are ranked by GREW, which a narrow screen leaves out. */
+        bool is_sorted =
+            can_sort && column != &RATE_COLUMN && column->order == view_page(view)->order;
         bool is_change =
             view->mark && column->title_after_mark && (!view->has_cursor || column == &LIVE_COLUMN);
         AUTO_FREE char *title = must_format("%s%s", is_sorted ? "▾" : "",
                                             is_change ? column->title_after_mark : column->title);
         enum style style = is_sorted ? STYLE_SORTED_HEADING : STYLE_HEADING;
 
-        has_arrow |= is_sorted;
         area_fill(cell, style, " ");
         if (can_sort && column->order != ORDER_NONE)
             view_add_hotspot(view, (struct hotspot){cell, CLICK_ORDER, column->order});
@@ -137,7 +137,7 @@ void table_draw_stacks(struct view *view, struct area area)
 {
     static const struct column_use ALL_COLUMNS[] = {
         {&PID_COLUMN, 90, 0},
-        {&RATE_COLUMN, 40, 0},
+        {&LIVE_RATE_COLUMN, 40, 0},
         {&LIVE_COLUMN, 0, 0},
         {&BLOCKS_COLUMN, 60, 0},
         {&MEAN_COLUMN, 110, 0},

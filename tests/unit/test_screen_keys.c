@@ -56,6 +56,17 @@ static void a_pause_holds_the_screen_and_misses_no_event(void **state)
     assert_shows(driver, "2m10s 4302 exit exit 3");
 }
 
+static void the_arrow_is_on_the_figure_that_ranks(void **state)
+{
+    AUTO_DRIVER driver = driver_create(sample_job(125));
+
+    assert_hides(driver, "▾RATE");
+    driver_resize(driver, 100, 24);
+    assert_shows(driver, "▾GREW/1m");
+    driver_type(driver, "4");
+    assert_shows(driver, "▾RATE");
+}
+
 static void search_moves_and_filter_narrows(void **state)
 {
     AUTO_DRIVER driver = driver_create(sample_job(125));
@@ -189,10 +200,10 @@ static void any_run_of_keys_leaves_a_selection_in_range(void **state)
     }
 }
 
-RUN_TESTS(TEST(the_selection_stays_on_its_row), TEST(a_mark_shows_only_what_changes),
-          TEST(a_pause_holds_the_screen_and_misses_no_event), TEST(search_moves_and_filter_narrows),
-          TEST(tracing_shows_its_cost_and_waits_for_a_yes), TEST(a_snapshot_outlives_its_saving),
-          TEST(the_cursor_goes_through_history_and_events),
+RUN_TESTS(TEST(the_arrow_is_on_the_figure_that_ranks), TEST(the_selection_stays_on_its_row),
+          TEST(a_mark_shows_only_what_changes), TEST(a_pause_holds_the_screen_and_misses_no_event),
+          TEST(search_moves_and_filter_narrows), TEST(tracing_shows_its_cost_and_waits_for_a_yes),
+          TEST(a_snapshot_outlives_its_saving), TEST(the_cursor_goes_through_history_and_events),
           TEST(the_mouse_reaches_tabs_rows_headings_and_keys),
           TEST(help_comes_from_the_key_table_even_before_a_snapshot),
           TEST(any_run_of_keys_leaves_a_selection_in_range))
