@@ -71,6 +71,7 @@ def test_man_page_is_sound_and_has_every_option_and_command():
     assert set(re.findall(r"^ {7}(?:-\w, )?(--[a-z-]+)", sections["OPTIONS"], re.M)) == OPTIONS
     assert set(re.findall(r"memwatch ([a-z]+)", sections["SYNOPSIS"])) == COMMANDS
     assert set(re.findall(r"^ {7}([a-z]+)", sections["COMMANDS"], re.M)) >= COMMANDS
+    assert re.findall(r"^ {7}(\d) ", sections["EXIT STATUS"], re.M) == list("0123")
 
 
 def bash_offers(*words):
