@@ -126,6 +126,14 @@ class Watch:
         """Returns the first report that meets it."""
         return wait_until(lambda: condition(now := Report.read(self.path)) and now, "a report")
 
+    @contextlib.contextmanager
+    def stopped(self):
+        self.process.send_signal(signal.SIGSTOP)
+        tasks = Path(f"/proc/{self.process.pid}/task")
+        wait_until(lambda: all(") T " in (t / "stat").read_text() for t in tasks.iterdir()), "a stop")
+        yield
+        self.process.send_signal(signal.SIGCONT)
+
     def wait(self):
         assert self.process.wait(PATIENCE) == 0, self.err.read_text()
         report = Report.read(self.path)

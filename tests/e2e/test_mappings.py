@@ -68,6 +68,19 @@ def test_pages(play):
     assert paged(report, pid, "write_huge_pages") == about(64 * MIB)
 
 
+def test_a_lost_munmap_is_flagged_and_leaves_no_leak(start, watch):
+    job = start("growth/mapper", "flood")
+    watching = watch(job.pid)
+    job.advance("mapped")
+    assert mapped(watching.sync(), job.pid, "map_to_move") == (8 * MIB, 1, 0)
+    with watching.stopped():
+        job.advance("done")
+    report = watching.stop()
+
+    assert report.blind("mappings-lost", job.pid) > 0
+    assert report.sites(job.pid, "map_to_move", "mmap") == []
+
+
 def kernel_figures(pid):
     rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
     return {name: int(size) * 1024 for name, size in re.findall(r"(\w+): +(\d+) kB", rollup)}

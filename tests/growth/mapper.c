@@ -122,6 +122,19 @@ static void touch_pages(char **arguments)
     write_huge_pages();
 }
 
+/* More records than the ring holds, and only then the one that matters. */
+static void flood(char **arguments)
+{
+    char *kept = map_to_move();
+    char *gone = map_to_cut();
+
+    munmap(gone, 40 * MIB);
+    checkpoint("mapped");
+    for (int i = 0; i < 400000; i++)
+        munmap(gone, MIB);
+    munmap(kept, 8 * MIB);
+}
+
 static char *inherited;
 
 FRAME static void write_inherited(void)
@@ -158,11 +171,10 @@ static void fork_and_write(char **arguments)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario SCENARIOS[] = {{"mappings", change_mappings},
-                                                {"pages", touch_pages},
-                                                {"break", move_break},
-                                                {"fork", fork_and_write},
-                                                {NULL, NULL}};
+    static const struct scenario SCENARIOS[] = {
+        {"mappings", change_mappings}, {"pages", touch_pages},
+        {"break", move_break},         {"flood", flood},
+        {"fork", fork_and_write},      {NULL, NULL}};
 
     return play_scenario(SCENARIOS, argv);
 }

@@ -42,15 +42,6 @@ def footprint(watching):
     return own / 1e6, sum(maps.values()) / 1e6, len(descriptors)
 
 
-@contextlib.contextmanager
-def stopped(watching):
-    watching.process.send_signal(signal.SIGSTOP)
-    tasks = Path(f"/proc/{watching.process.pid}/task")
-    wait_until(lambda: all(") T " in (t / "stat").read_text() for t in tasks.iterdir()), "a stop")
-    yield
-    watching.process.send_signal(signal.SIGCONT)
-
-
 def finish(job, watching):
     report = watching.stop()
     assert patched_bytes(job.pid) == []
@@ -230,7 +221,7 @@ def test_stopped_for_a_minute(start, watch, record):
     job = start("crowd", "drip")
     watching = watch(job.pid, *EACH_SECOND)
     job.go()
-    with stopped(watching):
+    with watching.stopped():
         time.sleep(FORK_SECONDS / 10)
     watching.sync()
     count = job.advance("blocks")
@@ -255,7 +246,7 @@ def test_full_table_or_ring_of_stacks(start, watch, record, full):
     watching = watch(
         job.pid, *EACH_SECOND, "-i", "1h", "--max-stacks", 1000 if full == "table" else 10**6
     )
-    with stopped(watching):
+    with watching.stopped():
         job.advance("done")
 
     report = finish(job, watching)
@@ -268,7 +259,7 @@ def test_full_table_or_ring_of_stacks(start, watch, record, full):
 def test_full_ring_of_events(start, watch, record):
     job = start("crowd", "map-code", 100_000)
     watching = watch(job.pid, *EACH_SECOND)
-    with stopped(watching):
+    with watching.stopped():
         job.advance("forked")
     watching.sync()
     job.advance("done")
@@ -287,7 +278,7 @@ def test_full_ring_of_events(start, watch, record):
 def test_full_ring_or_table_of_pool_calls(start, watch, record, full, count):
     job = start("crowd", "pool", count)
     watching = watch(job.pid, *EACH_SECOND, "--pool", POOL)
-    with stopped(watching) if full == "ring" else contextlib.nullcontext():
+    with watching.stopped() if full == "ring" else contextlib.nullcontext():
         job.advance("done")
 
     report = finish(job, watching)
