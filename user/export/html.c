@@ -26,7 +26,7 @@ static const char HEAD[] =
 enum { MOST_KILLS_TOLD = 5, MOST_PLUMBING = 5000 };
 
 struct plumbing {
-    const struct frame *frame;
+    uintptr_t identity; /* the frame's address */
     UT_hash_handle hh;
 };
 
@@ -74,15 +74,16 @@ static void put_plumbing_of(FILE *out, struct plumbing **listed, const struct st
 {
     for (size_t i = 0; i < stack->depth && HASH_COUNT(*listed) < MOST_PLUMBING; i++) {
         const struct frame *frame = stack->frames[i];
+        uintptr_t identity = (uintptr_t)frame;
 
-        if (hash_find(*listed, frame) || !frame_is_plumbing(frame))
+        if (hash_find(*listed, identity) || !frame_is_plumbing(frame))
             continue;
         struct plumbing *entry = must_calloc(1, sizeof(*entry));
         AUTO_FREE char *key = must_format("%s %s %s", frame->function ?: "", frame->module ?: "",
                                           frame->file ? path_basename(frame->file) : "");
 
-        entry->frame = frame;
-        hash_add(*listed, frame, entry);
+        entry->identity = identity;
+        hash_add(*listed, identity, entry);
         fputs("<li>", out);
         put_text(out, key);
         fputs("</li>", out);
