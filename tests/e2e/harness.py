@@ -130,7 +130,9 @@ class Watch:
     def stopped(self):
         self.process.send_signal(signal.SIGSTOP)
         tasks = Path(f"/proc/{self.process.pid}/task")
-        wait_until(lambda: all(") T " in (t / "stat").read_text() for t in tasks.iterdir()), "a stop")
+        wait_until(
+            lambda: all(") T " in (t / "stat").read_text() for t in tasks.iterdir()), "a stop"
+        )
         yield
         self.process.send_signal(signal.SIGCONT)
 
