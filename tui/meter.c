@@ -39,7 +39,8 @@ void meter_draw(const struct view *view, struct area line, struct meter meter)
 {
     enum { WIDTH_FOR_RATE = 12, WIDTH_FOR_LABEL = 60 };
 
-    put(&line, STYLE_ACCENT, line.width >= WIDTH_FOR_LABEL ? "Memory " : "");
+    if (line.width >= WIDTH_FOR_LABEL)
+        put_format(&line, STYLE_ACCENT, "%s ", view->has_cursor ? "Memory" : meter.label);
     if (view->has_cursor) {
         put(&line, STYLE_STRONG, format_bytes((double)curve_at(meter.history, view->cursor)).text);
         put_format(&line, STYLE_CAUTION, " at %s", format_duration(view->cursor).text);

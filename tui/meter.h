@@ -4,6 +4,7 @@
 #include "tui/view.h"
 
 struct meter {
+    const char *label;
     int64_t bytes;
     int64_t bytes_per_second;
     const curve *history;

@@ -74,8 +74,8 @@ static void draw(struct view *view, struct area area)
     panel_finding(bands[SUMMARY].area, finding, finding_style(finding));
     draw_reasons(bands[REASONS].area, finding);
     meter_draw(view, bands[METER].area,
-               (struct meter){finding->bytes, finding->bytes_per_second, &finding->history,
-                              finding->limit, finding->seconds_to_limit});
+               (struct meter){"At stake", finding->bytes, finding->bytes_per_second,
+                              &finding->history, finding->limit, finding->seconds_to_limit});
     chart_draw(view, bands[CHART].area, &finding->history);
     table_draw_workers(view, bands[TABLE].area, 0);
 }

@@ -63,8 +63,9 @@ static int draw_answer(struct view *view, struct area area)
 /* The time left belongs with the limit that will be reached, which may be a GPU's. */
 static struct meter meter_of(const struct snapshot *snapshot)
 {
-    struct meter meter = {snapshot->memory_bytes, snapshot->memory_bytes_per_second,
-                          &snapshot->history, snapshot->limit, snapshot->seconds_to_limit};
+    struct meter meter = {
+        "Memory",           snapshot->memory_bytes, snapshot->memory_bytes_per_second,
+        &snapshot->history, snapshot->limit,        snapshot->seconds_to_limit};
 
     vec_for_each (finding, &snapshot->findings) {
         if (isfinite(meter.seconds_left) && finding->seconds_to_limit == meter.seconds_left)

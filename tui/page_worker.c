@@ -62,7 +62,7 @@ static void draw_parts(struct view *view, struct area area, const struct worker_
     layout_bands(area, bands, BANDS);
     draw_identity(view, bands[IDENTITY].area, worker);
     meter_draw(view, bands[METER].area,
-               (struct meter){worker->memory_bytes, worker->memory_bytes_per_second,
+               (struct meter){"Memory", worker->memory_bytes, worker->memory_bytes_per_second,
                               &worker->history, worker->facts.limit, INFINITY});
     chart_draw(view, bands[CHART].area, &worker->history);
     draw_figures(bands[FIGURES].area, worker);

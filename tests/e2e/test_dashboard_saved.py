@@ -26,7 +26,7 @@ def test_from_the_finding_down_to_its_frames_and_back(view):
     play(
         view,
         ("", "LEAK", "The OOM killer ended 4312 at 9m00s", "decode_frame (codec.c:"),
-        (ENTER, "Overview › Finding", "Confidence is high"),
+        (ENTER, "Overview › Finding", "Confidence is high", "At stake 1.2 GB"),
         (ENTER, "Finding › Worker", "live heap +1.2 GB", "shared -4.0 MB"),
         (
             ENTER,
