@@ -50,6 +50,10 @@ def test_a_leak_is_named_and_opens_down_to_its_frames(start, dashboard):
     screen.type("2r")
     screen.wait_for("4 x python3")
 
+    screen.type("q")
+    assert screen.wait_for_exit() == 0
+    screen.wait_for(f"In short:\nleak: Worker {leaker} leaks")
+
 
 def test_tracing_one_worker_exactly_and_stopping_again(start, dashboard):
     job = start("tree", "hold", 900)

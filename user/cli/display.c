@@ -196,6 +196,8 @@ void display_finish(struct display *display, const struct snapshot *final)
         warn_of_grave_spots(display, final);
     display_close(display);
     text_write_summary(final, display->text);
+    if (isatty(fileno(display->text)))
+        text_write_conclusion(final, display->text);
     fflush(display->text);
 }
 

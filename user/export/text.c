@@ -221,3 +221,10 @@ void text_write_summary(const struct snapshot *snapshot, FILE *out)
     }
     blind_spots_free(&spots);
 }
+
+void text_write_conclusion(const struct snapshot *snapshot, FILE *out)
+{
+    fputs("\nIn short:\n", out);
+    write_kills(out, snapshot, &UPDATE);
+    write_findings(out, snapshot, &UPDATE);
+}
