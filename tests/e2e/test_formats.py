@@ -57,6 +57,33 @@ def test_text_keeps_the_users_line_in_sight(tmp_path):
         assert re.search(r"other \(codec.c:10\)\n +\.\.\. 7 more stacks\n", text)
 
 
+def test_a_deep_library_leaves_room_for_the_users_line(tmp_path):
+    library = [f"step_{i}" for i in range(30)]
+    own = [made.managed("python", name, "app.py", 6) for name in ("row", "serve")]
+    data = made.report([made.worker(1, made.site(1, MB))], [made.stack(1, *library, *own)])
+    text = output_of("report", save(tmp_path / "deep.json", data))
+
+    assert re.search(r"step_7 .*\n +\(22 more library frames\)\n +row .*\n +serve ", text)
+
+
+@pytest.mark.parametrize("profile", ["folded", "pprof"])
+def test_a_profile_that_lacks_most_of_the_memory_says_so(tmp_path, profile):
+    """A busy worker's heap is known only by what one window has left."""
+    sites = made.site(1, MB, as_of_seconds=5), made.site(1, 60 * MB, "pages", detail="heap")
+    path = save(tmp_path / "r.json", made.report([made.worker(1, *sites)], [made.stack(1, "f")]))
+    command = "report", path, "--format", profile, "-o", tmp_path / "profile"
+
+    assert re.search("only 1.0 MB.* 60.0 MB; try --domain pages", memwatch(*command).stderr)
+    assert memwatch(*command, "--domain", "pages").stderr == ""
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.pprof", b"\x1f\x8b"), ("a.htm", b"<!DOCTYPE")])
+def test_the_ending_chooses_the_format(story, tmp_path, name, start):
+    output_of("report", story, "-o", tmp_path / name)
+
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
 def test_folded_stacks_count_each_byte_once(story):
     assert folded_lines(story) == {
         "python3 -m loader;main;load (data.py)_[p];decode_frame": 1200 * MB,

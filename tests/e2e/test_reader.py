@@ -185,6 +185,8 @@ def test_what_is_no_file_of_a_reports_size_is_refused(story, tmp_path):
         ("view a -o b", "writes no file"),
         ("run --format html -- true", "for saved reports"),
         ("run --max-report 20 -- true", "from 1MB to 1GB"),
+        ("report a -o flame.svg", "no format ends as flame.svg does"),
+        ("report a -o b.json.gz", "no format ends as b.json.gz does"),
         ("run -o a --metrics-file a -- true", "the same file"),
     ],
 )
@@ -205,6 +207,12 @@ def test_reading_needs_no_root_and_takes_standard_input(story, tmp_path):
     os.close(program)
 
     assert text == output_of("report", story) == output_of("view", story)
+
+
+def test_view_says_why_it_could_not_write(story):
+    to_a_full_disk = ["sh", "-c", 'exec "$@" > /dev/full', "sh"]
+
+    check_refusal(memwatch("view", story, prefix=to_a_full_disk), 1, "No space left")
 
 
 def test_view_shows_the_dashboard(story, cleanup):

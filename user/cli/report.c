@@ -1,4 +1,5 @@
 /* memwatch report FILE... */
+#include "user/base/units.h"
 #include "user/cli/commands.h"
 #include "user/cli/saved.h"
 #include "user/cli/say.h"
@@ -6,6 +7,9 @@
 #include "user/model/profile.h"
 
 #include <unistd.h>
+
+/* Stacks, globals and an interpreter's arenas have pages, but no block. */
+static const double PAGES_OF_ANY_JOB = 10e6;
 
 struct job {
     const struct format *format;
@@ -19,18 +23,31 @@ static void write_job(const void *argument, FILE *out)
     job->format->write(&job->request, out);
 }
 
-/* An empty profile must not pass for a job without memory. */
-static void warn_if_empty(const struct export_request *request)
+static double bytes_in_profile(const struct snapshot *snapshot, const char *domain)
 {
-    vec_for_each (worker, &request->snapshot->workers) {
-        vec_for_each (site, &(*worker)->sites) {
-            if (site_is_in_profile(site, request->domain) && site_bytes_in_use(site) > 0)
-                return;
-        }
+    double bytes = 0;
+
+    vec_for_each (worker, &snapshot->workers) {
+        vec_for_each (site, &(*worker)->sites)
+            bytes += site_is_in_profile(site, domain) ? (double)site_bytes_in_use(site) : 0;
     }
-    say("warning: no stack holds memory in %s; try --domain pages, or see the blind spots that "
-        "the text format lists",
-        request->domain ? request->domain : "the heap, mappings or CUDA");
+    return bytes;
+}
+
+/* A profile of a heap that was hardly traced must not pass for a job with little memory. */
+static void warn_if_thin(const struct export_request *request)
+{
+    double shown = bytes_in_profile(request->snapshot, request->domain);
+    double pages = bytes_in_profile(request->snapshot, domain_name(DOMAIN_PAGES));
+
+    if (shown <= 0)
+        say("warning: no stack holds memory in %s; try --domain pages, or see the blind spots "
+            "that the text format lists",
+            request->domain ? request->domain : "the heap, mappings or CUDA");
+    else if (!request->domain && pages > 2 * shown + PAGES_OF_ANY_JOB)
+        say("warning: the heap, mappings and CUDA have stacks for only %s, and sampled pages for "
+            "%s; try --domain pages",
+            format_bytes(shown).text, format_bytes(pages).text);
 }
 
 int command_report(const struct options *options)
@@ -48,7 +65,7 @@ int command_report(const struct options *options)
 
     struct job job = {options->format, {snapshot, options->domain, options->max_report}};
     if (job.format->is_profile)
-        warn_if_empty(&job.request);
+        warn_if_thin(&job.request);
     bool is_written = saved_write(options, write_job, &job, &error);
     snapshot_destroy(snapshot);
     return is_written ? STATUS_DONE : say_failure(&error, STATUS_FAILED);

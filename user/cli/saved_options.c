@@ -42,6 +42,11 @@ bool check_saved_options(struct options *options, struct error *error)
         return false;
     if (!options->format)
         options->format = format_for_path(options->output);
+    if (!options->format)
+        return error_set(error,
+                         "no format ends as %s does; end it in .txt, .json, .html, .pb.gz or "
+                         ".folded, or give --format",
+                         options->output);
 
     bool is_json = options->format->write == export_json;
     if (options->command == COMMAND_DIFF && !is_json && options->format->write != export_text)

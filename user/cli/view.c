@@ -47,6 +47,11 @@ static bool find_keyboard(void)
     return terminal >= 0 && dup2(terminal, STDIN_FILENO) == STDIN_FILENO;
 }
 
+static void write_text(const void *snapshot, FILE *out)
+{
+    export_text(&(struct export_request){.snapshot = snapshot}, out);
+}
+
 /* The dashboard takes `*snapshot` over, if there is one. */
 static int show(const struct options *options, struct snapshot **snapshot)
 {
@@ -66,8 +71,8 @@ static int show(const struct options *options, struct snapshot **snapshot)
             return STATUS_DONE;
         }
     }
-    export_text(&(struct export_request){.snapshot = *snapshot}, stdout);
-    return fflush(stdout) == 0 ? STATUS_DONE : STATUS_FAILED;
+    return saved_write(options, write_text, *snapshot, &error) ? STATUS_DONE
+                                                               : say_failure(&error, STATUS_FAILED);
 }
 
 int command_view(const struct options *options)

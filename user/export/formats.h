@@ -15,7 +15,7 @@ struct export_request {
 
 struct format {
     const char *name;
-    const char *suffix; /* of the file names that imply it */
+    const char *endings[2]; /* of the file names that imply it */
     bool is_binary;
     bool is_profile;
     void (*write)(const struct export_request *request, FILE *out);
@@ -24,7 +24,7 @@ struct format {
 /* NULL if there is none of that name. */
 const struct format *format_named(const char *name);
 
-/* Text, unless `path` implies another. Takes NULL. */
+/* Text, unless `path` implies another; NULL if that is none of these. Takes NULL. */
 const struct format *format_for_path(const char *path);
 
 void export_text(const struct export_request *request, FILE *out);

@@ -51,12 +51,31 @@ static size_t plumbing_at(const struct stack *stack, size_t first)
     return end - first;
 }
 
+/* How many frames from `first` on lie beneath the headline. */
+static size_t frames_to_headline(const struct stack *stack, size_t first)
+{
+    const struct frame *headline = headline_frame(stack);
+    size_t index = 0;
+
+    while (stack->frames[index] != headline)
+        index++;
+    return index > first ? index - first : 0;
+}
+
 void text_put_stack(FILE *out, const struct stack *stack, size_t most_lines)
 {
     size_t next = 0;
 
     for (size_t line = 0; line < most_lines && next < stack->depth; line++) {
         size_t folded = plumbing_at(stack, next);
+        /* A deep library gets half of the lines, or it would crowd out the user's own. */
+        size_t skipped = line == most_lines / 2 ? frames_to_headline(stack, next) : 0;
+
+        if (skipped > MAX(folded, 1)) {
+            text_put_line(out, FRAME_INDENT, must_format("(%zu more library frames)", skipped));
+            next += skipped;
+            continue;
+        }
 
         text_put_line(out, FRAME_INDENT,
                       folded > 1 ? must_format("(%zu frames of plumbing)", folded)

@@ -14,5 +14,8 @@ void text_put_paragraph(FILE *out, int indent, const char *label, const char *te
 /* "... 3 more stacks", unless all were shown. */
 void text_put_remainder(FILE *out, int indent, size_t all, size_t shown, const char *noun);
 
-/* Runs of allocator and interpreter frames are folded into one line each. */
+/*
+ * Runs of allocator and interpreter frames are folded into one line each, and so is whatever
+ * else would leave no room for the headline.
+ */
 void text_put_stack(FILE *out, const struct stack *stack, size_t most_lines);
