@@ -12,8 +12,10 @@ from pathlib import Path
 
 import pytest
 from breakpoints import patched_bytes
-from harness import PATIENCE, WORKLOADS, Watch, wait_until
+from harness import PATIENCE, PYTHON, WORKLOADS, Watch, wait_until
+from kernel_tables import fill_table
 from report import Report
+from runtime_checks import managed_frames
 
 FORK_SECONDS = float(os.environ.get("STRESS_SECONDS", 600))
 EACH_SECOND = ("-i", "1")
@@ -299,3 +301,99 @@ def test_full_table_of_workers(start, watch, record):
     report = finish(job, watching)
     assert report.blind("worker-table-full") == 16_501 - 16_384
     record("The table of workers is full", "The 117 too many are counted as `worker-table-full`")
+
+
+def test_full_table_of_threads(start, watch, record):
+    job = start("crowd", "threads", 10, 100)
+    watching = watch(job.pid, *EACH_SECOND)
+    fill_table(watching.process.pid, "threads")
+    job.advance("done")
+
+    report = finish(job, watching)
+    lost = report.blind("calls-unreadable", job.pid)
+    assert lost >= 2000
+    assert report.live(job.pid, "hold") == (0, 0)
+    record("The table of threads is full", f"{lost:,} counted as `calls-unreadable`")
+
+
+@pytest.mark.parametrize(
+    ("table", "contents"),
+    [
+        ("unwind_pages", "unwind rows"),
+        ("unwind_tables", "files"),
+        ("regions", "mapped code"),
+        ("layouts", "address spaces"),
+    ],
+)
+def test_full_table_for_unwinding(start, watch, record, table, contents):
+    job = start("crowd", "child-loads", WORKLOADS / "libcodec.so")
+    watching = watch(job.pid, *EACH_SECOND)
+    fill_table(watching.process.pid, table)
+    child = job.advance("loaded")
+    watching.sync()
+    job.advance("done")
+
+    report = finish(job, watching)
+    (site,) = (site for site in report.ledger(child) if site["live_bytes"] == 12345)
+    assert not report.stack(site)["complete"]
+    assert report.blind("incomplete-stacks", child)
+    cut = report.stack(site)["cut"]
+    record(f"The table of {contents} is full", f"Bytes exact; the stack is cut with `{cut}`")
+
+
+def watch_functions(start, watch, count):
+    job = start(PYTHON, "-B", Path(__file__).with_name("functions.py"), count)
+    return job, watch(job.pid, *EACH_SECOND)
+
+
+def count_named_functions(report, pid, count):
+    """Each kept block has its own function's name, or a stack that is marked as cut."""
+    sites = [site for site in report.ledger(pid) if "ffi_call" in report.functions(site)[:4]]
+    assert sum(site["live_count"] for site in sites) == count // 100
+    named = [site for site in sites if report.stack(site)["complete"]]
+    for site in named:
+        assert managed_frames(report, site, "python")[0][0] == f"keeps_{site['live_bytes']}"
+    assert named == sites or report.blind("incomplete-stacks", pid)
+    return len(named)
+
+
+def test_full_ring_of_functions(start, watch, record):
+    job, watching = watch_functions(start, watch, 50_000)
+    with watching.stopped():
+        job.advance("done")
+
+    named = count_named_functions(finish(job, watching), job.pid, 50_000)
+    assert 0 < named < 500
+    record("The ring of functions is full", f"{named} of 500 blocks named rightly, the rest cut")
+
+
+def test_more_functions_than_their_table_holds(start, watch, record):
+    job, watching = watch_functions(start, watch, 200_000)
+    job.advance("done")
+
+    named = count_named_functions(finish(job, watching), job.pid, 200_000)
+    assert named > 0
+    record("200,000 Python functions", f"{named:,} of 2,000 blocks named rightly, any others cut")
+
+
+def test_full_table_of_functions(start, watch, record):
+    job, watching = watch_functions(start, watch, 1000)
+    fill_table(watching.process.pid, "code_numbers")
+    job.advance("done")
+
+    assert count_named_functions(finish(job, watching), job.pid, 1000) == 10
+    record("The table of functions is full", "Bytes and names exact")
+
+
+def test_full_table_of_runtimes(start, watch, record):
+    job = start("crowd", "become", PYTHON, "-B", Path(__file__).with_name("functions.py"), 1000)
+    watching = watch(job.pid, *EACH_SECOND)
+    fill_table(watching.process.pid, "runtimes")
+    job.advance("ready")
+    watching.sync()
+    job.advance("done")
+
+    report = finish(job, watching)
+    assert report.blind("runtime-unknown", job.pid)
+    assert not any(managed_frames(report, site, "python") for site in report.ledger(job.pid))
+    record("The table of runtimes is full", "Native frames only, and `runtime-unknown`")

@@ -123,6 +123,23 @@ static FRAME void reload(char **arguments)
     }
 }
 
+/* A child loads libcodec.so, the argument, and keeps a block from it once the test gives leave. */
+static void child_loads(char **arguments)
+{
+    if (fork() == 0) {
+        require(dlopen(arguments[0], RTLD_NOW) != NULL);
+        checkpoint("loaded");
+        reload((char *[]){arguments[0], "1"});
+        _exit(0);
+    }
+    reap_all();
+}
+
+static void become(char **arguments)
+{
+    require(execv(arguments[0], arguments) == 0);
+}
+
 /* A block a millisecond until told; then says how many. */
 static void drip(char **arguments)
 {
@@ -177,9 +194,17 @@ static void pool(char **arguments)
 int main(int argc, char **argv)
 {
     static const struct scenario SCENARIOS[] = {
-        {"workers", workers},   {"threads", threads}, {"forks", forks},
-        {"reload", reload},     {"drip", drip},       {"blocks", blocks},
-        {"map-code", map_code}, {"pool", pool},       {0},
+        {"workers", workers},
+        {"threads", threads},
+        {"forks", forks},
+        {"reload", reload},
+        {"drip", drip},
+        {"blocks", blocks},
+        {"map-code", map_code},
+        {"pool", pool},
+        {"child-loads", child_loads},
+        {"become", become},
+        {0},
     };
 
     return play_scenario(SCENARIOS, argv);
