@@ -103,5 +103,5 @@ help:
 		'sudo make lint' 'check format and style; `make format` mends the format' \
 		'make clean' 'remove $(BUILD)/'
 
--include packaging/packaging.mk tests/tests.mk $(wildcard tools/*.mk)
+-include gate/gate.mk packaging/packaging.mk tests/tests.mk $(wildcard tools/*.mk)
 -include $(BPF_OBJECTS:.o=.d) $(HOST_OBJECTS:.o=.d) $(SANITIZED_OBJECTS:.o=.d)

@@ -7,43 +7,11 @@
 
 #include "bpf/abi/call.h"
 #include "bpf/arch_x86_64.h"
-#include "bpf/ledger.h"
-#include "bpf/recorder.h"
+#include "bpf/gate.h"
+#include "bpf/heap.h"
 #include "bpf/workers.h"
 
 #include <bpf/bpf_helpers.h>
-
-/*
- * Whether a C allocator call is still running further up this stack. A call
- * whose return was never seen must not hide later ones, so this looks for the
- * kernel's trampoline in place of its return address.
- */
-static bool is_nested(const struct thread_state *thread, __u64 sp)
-{
-    return sp <= thread->plain.sp && is_return_probed(thread->plain.sp);
-}
-
-static struct block_key heap_key(const struct worker_state *worker, __u64 address)
-{
-    return (struct block_key){
-        .address = address, .space = worker->heap_space, .domain = LEDGER_HEAP};
-}
-
-/* `block` is what the ledger had for the address; its weight is 0 if that was nothing. */
-static void settle_free(struct worker_state *worker, __u64 address, const struct block *block)
-{
-    if (block->weight != 0)
-        ledger_release(block);
-    else
-        worker_count(worker, COUNT_UNKNOWN_FREES);
-    /*
-     * An unknown block may be a buffer from before the attach; a large
-     * one, an arena made ahead of use.
-     */
-    if (worker->has_pools &&
-        (block->is_pool_buffer || block->weight == 0 || block->size >= LARGE_BLOCK_BYTES))
-        recorder_note_release(worker, address, block->size);
-}
 
 /*
  * glibc keeps a chunk's size, with three flag bits, just before
@@ -85,14 +53,6 @@ static __u64 requested_size(const struct pt_regs *regs, struct call_shape shape)
     __u64 most = count ? ~0ULL / count : ~0ULL;
     barrier_var(most); /* else the compiler wants a 128-bit product, which BPF lacks */
     return size > most ? ~0ULL : size * count;
-}
-
-/* Settles a call that never reported back, as after a longjmp: its old block is presumed live. */
-static void abandon(struct worker_state *worker, struct pending_call *call)
-{
-    if (call->old_block.weight != 0 && call->old_key.space == worker->heap_space)
-        ledger_put_back(worker, &call->old_key, &call->old_block);
-    call->old_block.weight = 0;
 }
 
 static __always_inline void on_allocate(struct pt_regs *regs, struct worker_state *worker,
@@ -183,7 +143,8 @@ static __always_inline void enter_result(struct pt_regs *regs, struct worker_sta
     call->old_block.weight = 0;
     if (key.address == 0)
         return;
-    ledger_record(worker, &key, call->size, &thread->walk);
+    ledger_record(worker, &key, call->size, WEIGHT_ONE, &thread->walk);
+    thread->last_recorded = key.address;
     if (thread->may_have_open_calls)
         recorder_note_allocation(worker, thread, call, key.address);
 }
@@ -212,7 +173,9 @@ static __always_inline void on_return(struct pt_regs *regs, struct worker_state 
     if (!thread)
         return;
 
-    if (site == RETURN_BY_RET_INSTRUCTION) {
+    if (site == RETURN_BY_GATE) {
+        on_gate_sample(regs, worker, thread);
+    } else if (site == RETURN_BY_RET_INSTRUCTION) {
         if (is_returning_here(&thread->throwing, regs_sp(regs)))
             finish(regs, worker, thread, &thread->throwing);
     } else if (thread->plain.sp + RETURN_ADDRESS_SIZE == regs_sp(regs)) {
@@ -228,13 +191,19 @@ static __always_inline int on_probe(struct pt_regs *regs, bool is_entry)
         return 0;
     __u64 start = bpf_ktime_get_ns();
     __u64 cookie = bpf_get_attach_cookie(regs);
+    struct call_shape shape = (union call_cookie){.bits = cookie}.shape;
     bool is_uretprobe = !is_entry && cookie == RETURN_BY_URETPROBE;
+    enum cost_family family = !is_entry && (__u32)cookie == RETURN_BY_GATE
+                                  ? gate_cost_family(regs_argument(regs, 2))
+                                  : COST_HEAP;
 
-    if (is_entry)
-        on_entry(regs, worker, (union call_cookie){.bits = cookie}.shape);
+    if (is_entry && shape.action == CALL_GATE_RELEASE)
+        family = gate_cost_family(on_gate_release(regs, worker));
+    else if (is_entry)
+        on_entry(regs, worker, shape);
     else
         on_return(regs, worker, (__u32)cookie);
-    worker_charge(worker, COST_HEAP, start,
+    worker_charge(worker, family, start,
                   is_uretprobe ? worker_globals.return_ns : trap_cost(cookie));
     return 0;
 }

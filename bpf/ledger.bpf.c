@@ -74,11 +74,17 @@ static void site_add(const struct block *block, __s64 sign)
     if (!totals)
         return;
 
-    __sync_fetch_and_add(&totals->bytes, sign * (__s64)(block->size * block->weight));
-    __sync_fetch_and_add(&totals->count, sign * block->weight);
+    __u64 bytes = block->size * block->weight / WEIGHT_ONE;
+    __u64 units = bytes / VARIANCE_UNIT_BYTES;
+
+    __sync_fetch_and_add(&totals->bytes, sign * (__s64)bytes);
+    __sync_fetch_and_add(&totals->weight, sign * block->weight);
     __sync_fetch_and_add(&totals->births, sign * block->weight * block->birth);
-    if (block->weight > 1)
-        __sync_fetch_and_add(&totals->sampled_blocks, sign);
+    __sync_fetch_and_add(&totals->blocks, sign);
+    if (block->weight == WEIGHT_ONE)
+        return;
+    __sync_fetch_and_add(&totals->sampled_blocks, sign);
+    __sync_fetch_and_add(&totals->variance, sign * (__s64)(units * units));
 }
 
 static bool table_take(void *table, const struct block_key *wanted, struct block *block)
@@ -217,21 +223,22 @@ static __s64 choose_site(struct worker_state *worker, struct site_message *site,
 }
 
 /* The weight that a new block gets, or 0 if it is not to be recorded. */
-static __u32 admit(struct worker_state *worker, __u64 size)
+static __u32 admit(struct worker_state *worker, __u64 size, __u64 weight)
 {
-    __u32 weight = sampling_weight(size, ledger_globals.block_count, ledger_globals.block_capacity);
+    __u64 thinning = sampling_weight(size * weight / WEIGHT_ONE, ledger_globals.block_count,
+                                     ledger_globals.block_capacity);
 
-    if (weight == 0) {
+    if (thinning == 0) {
         worker_count(worker, COUNT_BLOCKS_LOST);
-    } else if (weight > 1 && bpf_get_prandom_u32() % weight != 0) {
+    } else if (thinning > 1 && bpf_get_prandom_u32() % thinning != 0) {
         worker_count(worker, COUNT_BLOCKS_SKIPPED);
         return 0;
     }
-    return weight;
+    return weight * thinning < MOST_WEIGHT ? weight * thinning : MOST_WEIGHT;
 }
 
 __noinline int ledger_record(struct worker_state *worker, const struct block_key *key, __u64 size,
-                             struct stack_walk *walk)
+                             __u64 weight, struct stack_walk *walk)
 {
     if (!worker || !key || !walk)
         return 0;
@@ -244,7 +251,7 @@ __noinline int ledger_record(struct worker_state *worker, const struct block_key
     if (ledger_take(key, &block))
         site_add(&block, -1);
 
-    block = (struct block){.size = size, .weight = admit(worker, size)};
+    block = (struct block){.size = size, .weight = admit(worker, size, weight)};
     if (block.weight == 0)
         return 0;
 
@@ -252,7 +259,7 @@ __noinline int ledger_record(struct worker_state *worker, const struct block_key
     stack_capture(walk, worker);
     walk->site.key.space = key->space;
     walk->site.key.domain = key->domain;
-    __s64 slot = choose_site(worker, &walk->site, size);
+    __s64 slot = choose_site(worker, &walk->site, size * weight / WEIGHT_ONE);
     block.slot = slot;
     if (slot != NO_SLOT && table_insert(key, &block))
         site_add(&block, 1);

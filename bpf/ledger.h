@@ -5,7 +5,7 @@
 
 /* Books a block under the stack that starts at walk->cursor. Whatever goes wrong is counted. */
 int ledger_record(struct worker_state *worker, const struct block_key *key, __u64 size,
-                  struct stack_walk *walk);
+                  __u64 weight, struct stack_walk *walk);
 
 /* Moves a block out of the table and into `block`; its site still counts it. 0 if there is none. */
 int ledger_take(const struct block_key *key, struct block *block);

@@ -57,6 +57,7 @@ int BPF_PROG(on_fork, struct task_struct *parent, struct task_struct *child)
         .space = space,
         .heap_space = space,
         .program_break = parent_state->program_break,
+        .gate = parent_state->gate,
         .code_epoch = parent_state->code_epoch,
         .pid = pid,
         .seen_from_start = parent_state->seen_from_start && !parent_state->has_records,
@@ -83,7 +84,9 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_thread_id)
     thread_forget(old_thread_id);
     worker->space = new_space();
     worker->heap_space = worker->space;
+    worker->sample_bytes = worker->coarsest_sample_bytes = 0;
     worker->program_break = 0;
+    worker->gate = 0;
     worker->code_epoch++;
     worker->leader_exited = false;
     worker->seen_from_start = true;
@@ -202,9 +205,12 @@ int steer_worker(struct steering *steering)
     if (!worker)
         return 0;
 
-    if (steering->renews_heap)
+    if (steering->renews_heap) {
         worker->heap_space = new_space();
+        worker->sample_bytes = worker->coarsest_sample_bytes = 0;
+    }
     worker->heap_phase = steering->heap_phase;
+    worker->gate = steering->gate;
     if (steering->forgets_pools) {
         worker->seen_from_start = false;
         worker->has_pools = false;

@@ -46,7 +46,9 @@ static __always_inline void send_new_memory(struct worker_state *worker,
 static void read_mmap(const struct memory_call *call, struct memory_record *record)
 {
     record->address = call->result;
-    record->kind = call->flags & (MAP_ANONYMOUS | MAP_SHARED) ? MEMORY_MAP : MEMORY_UNMAP;
+    record->kind = call->flags & (MAP_ANONYMOUS | MAP_SHARED) && !(call->flags & GATE_MAP_MARK)
+                       ? MEMORY_MAP
+                       : MEMORY_UNMAP;
     if (call->flags & MAP_SHARED)
         record->flags |= MEMORY_IS_SHARED;
     else if (call->flags & (MAP_POPULATE | MAP_LOCKED))

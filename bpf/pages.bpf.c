@@ -122,6 +122,9 @@ static __always_inline int on_fault(__u64 address, __u64 error_code)
     if (!worker || !worker_globals.is_armed || (__s64)address < 0 || task->pagefault_disabled ||
         task->flags & PF_EXITING)
         return 0;
+    /* The gate's pages are memwatch's doing, and no line of the target's is to blame. */
+    if (worker->gate != 0 && address - worker->gate < worker_globals.gate_bytes)
+        return 0;
     if (is_sampled)
         pages_sample_small(worker, address >> PAGE_BITS, error_code);
     if (may_be_huge)

@@ -41,7 +41,9 @@ struct open_call {
 struct thread_state {
     struct pending_call plain;
     struct pending_call throwing;
+    struct pending_call gated;
     __u64 last_freed;
+    __u64 last_recorded; /* by the allocator's own probes */
     struct open_call open_calls[MAX_OPEN_CALLS];
     __u64 may_have_open_calls;
     union { /* either one ends where the walk begins */

@@ -53,7 +53,8 @@ WORKLOAD_FLAGS := -O2 -g -fomit-frame-pointer -fno-builtin -pthread -D_GNU_SOURC
 SYSTEM_LIBRARIES := /usr/lib/$(ARCH)-linux-gnu
 WORKLOAD_PROGRAMS := $(addprefix $(WORKLOADS)/,accounting stacks tree operator_new extensions \
 	accounting-static accounting-musl accounting-musl-static accounting-jemalloc \
-	accounting-jemalloc-static accounting-tcmalloc-static stacks-clang libcodec.so libinterposer.so)
+	accounting-jemalloc-static accounting-tcmalloc-static stacks-clang libcodec.so libinterposer.so \
+	gated liblooping_malloc.so accounting-asan)
 
 test-programs: $(WORKLOAD_PROGRAMS)
 $(WORKLOAD_PROGRAMS): tests/workloads/workload.h tests/tests.mk
@@ -81,6 +82,7 @@ $(WORKLOADS)/accounting-musl $(WORKLOADS)/accounting-musl-static: WORKLOAD_CC = 
 $(WORKLOADS)/lib%.so: WORKLOAD_EXTRAS = -shared -fPIC
 $(WORKLOADS)/libinterposer.so: WORKLOAD_EXTRAS += -fcf-protection=full
 $(WORKLOADS)/accounting-static $(WORKLOADS)/accounting-musl-static: WORKLOAD_EXTRAS = -static
+$(WORKLOADS)/accounting-asan: WORKLOAD_EXTRAS = -fsanitize=address
 $(WORKLOADS)/accounting-jemalloc: WORKLOAD_EXTRAS = -ljemalloc
 $(WORKLOADS)/accounting-jemalloc-static: WORKLOAD_EXTRAS = -l:libjemalloc_pic.a -lm
 $(WORKLOADS)/accounting-tcmalloc-static: WORKLOAD_EXTRAS = -l:libtcmalloc_minimal.a -lstdc++ -lm

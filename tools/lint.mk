@@ -4,10 +4,11 @@ RUFF_VERSION := 0.17.8
 RUFF         := $(BUILD)/ruff-$(RUFF_VERSION)/bin/ruff
 
 TEST_C_SOURCES := $(wildcard tests/*/*.c packaging/*.c)
-FORMATTED := $(wildcard bpf/*.[ch] bpf/abi/*.h user/*/*.[ch] tui/*.[ch] tests/*/*.[ch] tests/*/*.cc \
-	vmlinux/*/*.h packaging/*.c)
+FORMATTED := $(wildcard bpf/*.[ch] bpf/abi/*.h gate/*.[ch] user/*/*.[ch] tui/*.[ch] tests/*/*.[ch] \
+	tests/*/*.cc vmlinux/*/*.h packaging/*.c)
 SCRIPTS   := $(shell grep -lsE "^\#!.*sh$$" .ci/run tools/* tests/*/* packaging/*)
-TIDY      := $(addprefix tidy/,$(BPF_SOURCES) $(HOST_SOURCES) $(TEST_C_SOURCES) $(wildcard tests/*/*.cc))
+TIDY      := $(addprefix tidy/,$(BPF_SOURCES) $(HOST_SOURCES) $(TEST_C_SOURCES) \
+	$(wildcard gate/*.c tests/*/*.cc))
 
 .PHONY: lint lint-format lint-python lint-shell lint-layers format $(TIDY)
 
@@ -28,7 +29,7 @@ lint-shell:
 	$(Q)grep -v '^@' packaging/memwatch.bash.in | shellcheck --shell=bash -
 
 lint-layers:
-	$(Q)tools/check-layers $(wildcard bpf/*.[ch] bpf/abi/*.h user/*/*.[ch] tui/*.[ch])
+	$(Q)tools/check-layers $(wildcard bpf/*.[ch] bpf/abi/*.h gate/*.[ch] user/*/*.[ch] tui/*.[ch])
 
 format: $(RUFF)
 	$(Q)clang-format -i $(FORMATTED)

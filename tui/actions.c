@@ -67,6 +67,16 @@ ACTION(act_trace)
     }
 }
 
+ACTION(act_inject)
+{
+    enum mode mode = view->shown->snapshot->policy.mode;
+
+    if (mode == MODE_AUTO)
+        view->prompt = PROMPT_INJECT;
+    else
+        view_answer(view, must_format("With --mode %s, no samples are taken.", mode_name(mode)));
+}
+
 /* Whoever sorts wants to see what comes first. */
 static void start_over(struct view *view)
 {

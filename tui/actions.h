@@ -11,6 +11,7 @@ void act_save(struct view *view, int unused);
 
 /* Asks first if it would start tracing. */
 void act_trace(struct view *view, int unused);
+void act_inject(struct view *view, int unused);
 
 /* Each goes on to the next choice. */
 void act_sort(struct view *view, int unused);

@@ -74,7 +74,7 @@ static void draw_heap(const struct view *view, const struct row *row, struct are
         view->mark ? digest_worker(view->mark, row->worker->facts.id) : NULL;
     const struct tracing *tracing = &row->worker->facts.tracing;
 
-    if (tracing->state != TRACING_EXACT || tracing->window_time != 0)
+    if (!tracing_is_continuous(tracing) || tracing->window_time != 0)
         put_right(&cell, STYLE_QUIET, "?");
     else
         put_amount(view, cell, row->worker->heap_bytes - (then ? then->heap_bytes : 0),
@@ -175,7 +175,7 @@ const struct column GPU_COLUMN = {"CUDA", NULL, 8, false, ORDER_NONE, draw_gpu};
 const struct column HEAP_COLUMN = {"HEAP", NULL, 9, false, ORDER_NONE, draw_heap};
 const struct column HISTORY_COLUMN = {"LAST 2m", NULL, 8, true, ORDER_NONE, draw_history};
 const struct column LONG_HISTORY_COLUMN = {"LAST 2m", NULL, 20, true, ORDER_NONE, draw_history};
-const struct column TRACING_COLUMN = {"TRACING", NULL, 11, true, ORDER_NONE, draw_tracing};
+const struct column TRACING_COLUMN = {"TRACING", NULL, 12, true, ORDER_NONE, draw_tracing};
 const struct column COMMAND_COLUMN = {"NAME", NULL, 0, true, ORDER_NONE, draw_command};
 const struct column LIVE_RATE_COLUMN = {"RATE", NULL, 10, false, ORDER_GROWTH, draw_rate};
 const struct column LIVE_COLUMN = {"LIVE", "CHANGE", 9, false, ORDER_SIZE, draw_bytes};

@@ -60,6 +60,8 @@ const struct binding BINDINGS[] = {
     {{'p', ' '}, IS_LIVE, act_pause, 0, "p", "Pause", "Pause the screen while collection goes on"},
     {{'t'}, CAN_TRACE, act_trace, 0, "t", "Trace",
      "Trace the selected worker exactly, cost shown first; or stop"},
+    {{'i'}, CAN_TRACE, act_inject, 0, "i", "Inject",
+     "Load the sampling gate into every worker, after asking"},
     {{'w'}, CAN_SAVE, act_save, 0, "w", "Save", "Save what is shown as a JSON report"},
     {{'d'}, HAS_STACKS, act_choose_domain, 0, "d", "Domain", "Show the stacks of the next domain"},
     {{'a'}, HAS_SCOPE, act_choose_scope, 0, "a", "All/one",

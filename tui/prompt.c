@@ -67,10 +67,21 @@ static void answer_trace(struct view *view, int key)
                                   worker->facts.pid));
 }
 
+static void answer_inject(struct view *view, int key)
+{
+    view->prompt = PROMPT_NONE;
+    if (key != 'y' && key != 'Y')
+        return;
+    view->hooks.trace(view->hooks.context, ALL_WORKERS, WISH_GATE);
+    view_answer(view, must_strdup("Loading the gate into every worker."));
+}
+
 void prompt_handle(struct view *view, int key)
 {
     if (view->prompt == PROMPT_TRACE) {
         answer_trace(view, key);
+    } else if (view->prompt == PROMPT_INJECT) {
+        answer_inject(view, key);
     } else if (key == INPUT_ENTER || key == '\r') {
         view->prompt = PROMPT_NONE;
     } else {
@@ -93,11 +104,12 @@ static char *word_cost(const struct tracing *tracing)
                        describe_share(tracing->overhead).text);
 }
 
-static void draw_question(struct area screen, const struct worker_picture *worker)
+static void draw_question(struct area screen, const char *question, const char *cost,
+                          const char *action)
 {
     enum { WIDEST = 60, MARGIN = 2, BARS = 2 };
-    AUTO_FREE char *cost = word_cost(&worker->facts.tracing);
 
+    area_restyle(screen, STYLE_QUIET);
     area_take_left(&screen, (screen.width - WIDEST) / 2);
     screen = area_take_left(&screen, WIDEST);
     struct area text = screen;
@@ -116,21 +128,35 @@ static void draw_question(struct area screen, const struct worker_picture *worke
 
     area_take_top(&box, padding);
     area_fill(title, STYLE_CAUTION_BADGE, " ");
-    put_format(&title, STYLE_CAUTION_BADGE, "  Trace worker %d exactly?", worker->facts.pid);
+    put_format(&title, STYLE_CAUTION_BADGE, "  %s", question);
     area_fill(choices, STYLE_HEADING, " ");
-    put(&choices, STYLE_HEADING, "  y Trace   Any other key cancels");
+    put_format(&choices, STYLE_HEADING, "  y %s   Any other key cancels", action);
     put_wrapped((struct area){box.canvas, text.left, box.top, text.width, box.height}, STYLE_STRONG,
                 cost);
+}
+
+static void ask_to_trace(const struct view *view, struct area screen)
+{
+    const struct worker_picture *worker = digest_worker(view->shown, view->worker_to_trace);
+    if (!worker)
+        return;
+    AUTO_FREE char *question = must_format("Trace worker %d exactly?", worker->facts.pid);
+    AUTO_FREE char *cost = word_cost(&worker->facts.tracing);
+
+    draw_question(screen, question, cost, "Trace");
 }
 
 void prompt_draw(struct view *view, struct area line, struct area screen)
 {
     if (view->prompt == PROMPT_TRACE) {
-        const struct worker_picture *worker = digest_worker(view->shown, view->worker_to_trace);
-
-        area_restyle(screen, STYLE_QUIET);
-        if (worker)
-            draw_question(screen, worker);
+        ask_to_trace(view, screen);
+        return;
+    }
+    if (view->prompt == PROMPT_INJECT) {
+        draw_question(screen, "Load the sampling gate into every worker?",
+                      "Each one is stopped for a few milliseconds, and its allocator's code is "
+                      "changed until memwatch exits. The heap's totals start again from zero.",
+                      "Inject");
         return;
     }
     area_fill(line, STYLE_PLAIN, " ");

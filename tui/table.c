@@ -122,7 +122,7 @@ void table_draw_workers(struct view *view, struct area area, size_t first_row)
         {&GPU_COLUMN, 80, 0},
         {&HISTORY_COLUMN, 66, 110},
         {&LONG_HISTORY_COLUMN, 110, 0},
-        {&TRACING_COLUMN, 31, 0},
+        {&TRACING_COLUMN, 32, 0},
         {&COMMAND_COLUMN, 50, 0},
         {0},
     };

@@ -57,7 +57,7 @@ struct zoom {
     size_t depth;
 };
 
-enum prompt { PROMPT_NONE, PROMPT_SEARCH, PROMPT_FILTER, PROMPT_TRACE };
+enum prompt { PROMPT_NONE, PROMPT_SEARCH, PROMPT_FILTER, PROMPT_TRACE, PROMPT_INJECT };
 
 /* What a click does. */
 struct hotspot {

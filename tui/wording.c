@@ -30,7 +30,7 @@ enum style style_of_state(const struct view *view, const struct worker_picture *
         return was_killed(worker->facts.exit) ? STYLE_BAD : STYLE_PLAIN;
     if (tracing->is_pinned || tracing->overhead > view->shown->snapshot->policy.budget)
         return STYLE_CAUTION;
-    return tracing->state == TRACING_EXACT ? STYLE_GOOD : STYLE_ACCENT;
+    return tracing_is_continuous(tracing) ? STYLE_GOOD : STYLE_ACCENT;
 }
 
 struct short_text word_moment(const struct view *view, double time)

@@ -8,7 +8,21 @@ enum call_action {
     CALL_ALLOCATE_OR_THROW, /* likewise, but a C++ exception may unwind through it */
     CALL_RESIZE_IN_PLACE,   /* returns the size that the block ended up with */
     CALL_FREE,
+    CALL_GATE_RELEASE, /* the gate gives a block and an enum gate_release */
 };
+
+/* A resize is reported before the call and after it, since it may fail. */
+enum gate_release { GATE_FREED, GATE_MOVING, GATE_MOVED, GATE_KEPT };
+
+/* The gate takes every block of this size and more. */
+#define GATE_LARGE_BYTES 1000000
+
+/* MAP_EXECUTABLE, which the kernel ignores. It marks the gate's own mappings. */
+#define GATE_MAP_MARK 0x1000
+
+/* A weight says how many blocks a sampled one stands for, in fixed point. */
+#define WEIGHT_ONE 256
+#define MOST_WEIGHT 0x7fffffff
 
 /* Arguments count from 1; 0 means that the call has no such argument. */
 struct call_shape {
@@ -30,6 +44,7 @@ union call_cookie {
 enum return_site {
     RETURN_BY_URETPROBE = 1,
     RETURN_BY_RET_INSTRUCTION,
+    RETURN_BY_GATE,
 };
 
 /* Set in any cookie whose instruction the kernel must single-step, which costs more. */

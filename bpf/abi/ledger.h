@@ -1,6 +1,7 @@
 /* The ledger: each live block, and a running total for each site (address space, domain, stack). */
 #pragma once
 
+#include "bpf/abi/call.h"
 #include "bpf/abi/unwind.h"
 
 #include <linux/types.h>
@@ -21,7 +22,7 @@ struct block_key {
 struct block {
     __u64 size;
     __u32 slot;        /* of its site */
-    __u32 weight : 31; /* how many blocks it stands for; 1 unless sampled */
+    __u32 weight : 31; /* WEIGHT_ONE unless sampled */
     __u32 is_pool_buffer : 1;
     __u64 birth; /* in milliseconds of the monotonic clock */
 };
@@ -32,12 +33,16 @@ struct site_key {
     __u32 domain;
 };
 
+#define VARIANCE_UNIT_BYTES 16
+
 /* One slot of an array that user space reads in place. */
 struct site_totals {
     __s64 bytes;
-    __s64 count;
-    __s64 sampled_blocks;
-    __u64 births; /* the sum of its blocks'; it may wrap round */
+    __s64 weight;
+    __u64 births;   /* the weighted sum of its blocks'; it may wrap round */
+    __s64 variance; /* of `bytes`, in squares of VARIANCE_UNIT_BYTES */
+    __s32 blocks;
+    __s32 sampled_blocks;
 };
 
 /* Sent once for each new site, cut after its last frame. The kernel keeps no stacks. */

@@ -26,8 +26,8 @@ enum heap_phase {
     HEAP_IGNORED, /* they are absent, or on their way in or out */
 };
 
-/* What a worker's time is spent on. */
-enum cost_family { COST_HEAP, COST_CALLS, COST_MEMORY, COST_FAMILIES };
+/* What a worker's time is spent on. The gate's small blocks are apart, since it paces those. */
+enum cost_family { COST_HEAP, COST_CALLS, COST_MEMORY, COST_SAMPLES, COST_FAMILIES };
 
 /* Two for mappings, chosen by the caller's address, so that a hot caller may spare a rare one. */
 enum pacer { PACER_PAGES, PACER_HUGE_PAGES, PACER_MAPPINGS, PACERS = PACER_MAPPINGS + 2 };
@@ -48,10 +48,13 @@ struct worker_state {
     /* A gap in the probes gives the heap a new space, so that no block outlives an unseen free. */
     __u32 heap_space;
     __u32 heap_phase;
+    __u32 sample_bytes;          /* the gate's interval at its latest sample, or 0 */
+    __u32 coarsest_sample_bytes; /* in this heap space */
     __u64 cost_ns[COST_FAMILIES];
     __u64 pacers[PACERS];
     __u64 program_break;  /* as last seen; 0 if it has not been */
     __u64 last_read_page; /* of those sampled */
+    __u64 gate;           /* its address, or 0 */
 };
 
 /* The arguments of the program by which user space changes how a worker is traced. */
@@ -60,6 +63,7 @@ struct steering {
     __u64 heap_phase;
     __u64 renews_heap;
     __u64 forgets_pools;
+    __u64 gate;
 };
 
 enum worker_event_kind {
@@ -93,7 +97,8 @@ struct worker_globals {
     __u32 last_space;
     __u32 events_lost;
     __u32 forks_lost; /* the table of workers was full */
-    __u32 is_armed;   /* until then, mappings and pages are not recorded */
+    __u32 gate_bytes;
+    __u32 is_armed; /* until then, mappings and pages are not recorded */
     __u32 paces_mappings;
 
     /* What one trap costs on this machine. */

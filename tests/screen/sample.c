@@ -112,7 +112,7 @@ static void add_site(struct worker_picture *worker, struct stack *stack, struct 
     int64_t bytes = start_bytes + llround((double)rate * worker->time);
 
     vec_push(&worker->sites, (struct site){stack, place, domain_is_pages(place.domain), bytes,
-                                           bytes / 50000 + 1, rate, 0, 0});
+                                           bytes / 50000 + 1, .bytes_per_second = rate});
     worker->heap_bytes += place.domain == DOMAIN_HEAP ? bytes : 0;
     worker->cuda_bytes += domain_is_cuda(place.domain) ? bytes : 0;
 }

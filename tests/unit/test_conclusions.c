@@ -74,7 +74,7 @@ static struct worker_reading reading_of(const struct look *look)
 /* `job` gives the one worker that runs at a time. The caller destroys the result. */
 static struct snapshot *watch(double seconds, struct look (*job)(double time))
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_AUTO, 0.1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_AUTO, .budget = 0.1});
 
     for (int step = 0; step * LOOK_SECONDS <= seconds; step++) {
         struct observation observation = {.time = step * LOOK_SECONDS};
@@ -312,7 +312,7 @@ static void the_split_claims_only_what_was_seen(void **state)
 
 static void evidence_says_which_of_several_workers_it_is_from(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_AUTO, 0.1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_AUTO, .budget = 0.1});
 
     for (int step = 0; step * LOOK_SECONDS <= 12; step++) {
         struct observation observation = {.time = step * LOOK_SECONDS};

@@ -7,7 +7,7 @@
 
 enum { TICKS_IN_MINUTE = 600, TICKS = 20 * TICKS_IN_MINUTE };
 
-static const struct tracing_policy AUTO = {MODE_AUTO, 0.1};
+static const struct tracing_policy AUTO = {MODE_AUTO, .budget = 0.1};
 
 /* The shares of its time that each family takes while it is on. */
 struct load {
@@ -105,7 +105,7 @@ static void the_budget_holds_over_any_minute_of_any_load(void **state)
     unsigned short seed[3] = {1, 2, 3};
 
     for (int round = 0; round < 200; round++) {
-        struct tracing_policy policy = {MODE_AUTO, 0.02 + 0.2 * erand48(seed)};
+        struct tracing_policy policy = {MODE_AUTO, .budget = 0.02 + 0.2 * erand48(seed)};
 
         begin(policy, round % 2);
         while (trial.ticks < TICKS / 2) {
@@ -152,7 +152,7 @@ static void only_the_family_that_costs_is_paused(void **state)
 
 static void a_pin_overrides_the_mode_until_it_is_taken_out(void **state)
 {
-    begin((struct tracing_policy){MODE_LIGHT, 0.1}, false);
+    begin((struct tracing_policy){MODE_LIGHT, .budget = 0.1}, false);
     pass(120, (struct load){1, .pools = 1, .grows = true});
     assert_true(worst_minute() <= 0.02 && state_now() == TRACING_LIGHT);
     governor_wish(&trial.governor, WISH_PIN);

@@ -52,7 +52,7 @@ static void observe(struct model *model, double time, const struct sample *sampl
         /* In two halves, as when two threads race to add a site. */
         for (int half = 0; half < 2 && sample->heap > 0; half++)
             vec_push(&reading.sites, (struct site_reading){stack_of(1, NULL, 0), HEAP_PLACE, false,
-                                                           sample->heap / 2, 1, 0, 0});
+                                                           sample->heap / 2, .live_count = 1});
         vec_push(&observation.workers, reading);
     }
     model_observe(model, &observation);
@@ -72,7 +72,7 @@ static struct snapshot *conclude(struct model *model)
 
 static void steady_growth_outranks_size_and_has_its_rate(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, .budget = 1});
 
     for (int64_t tick = 0; tick < 3000; tick += 1 + tick % 3)
         OBSERVE(model, (double)tick, {1, .heap = 9000LL * MB}, {2, .heap = tick * 2 * MB},
@@ -92,7 +92,7 @@ static void steady_growth_outranks_size_and_has_its_rate(void **state)
 
 static void start_up_and_tear_down_are_no_part_of_a_rate(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, .budget = 1});
 
     OBSERVE(model, 10.2, {1, .heap = 2, .born = 10});
     OBSERVE(model, 11.2, {1, .heap = 50LL * MB, .born = 10});
@@ -107,7 +107,7 @@ static void start_up_and_tear_down_are_no_part_of_a_rate(void **state)
 
 static void a_slow_leak_outranks_a_heavy_start_up(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, .budget = 1});
 
     /* The second loads 300 MB in its first three seconds. */
     for (int64_t tick = 1; tick <= 10; tick++)
@@ -122,7 +122,7 @@ static void a_slow_leak_outranks_a_heavy_start_up(void **state)
 
 static void exec_starts_the_history_afresh(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, .budget = 1});
 
     OBSERVE(model, 0, {1, .heap = 100LL * MB});
     OBSERVE(model, 2, {1, .heap = MB, .space = 2, .born = 1});
@@ -136,7 +136,7 @@ static void exec_starts_the_history_afresh(void **state)
 
 static void an_exited_worker_yields_its_rank_after_a_minute_unless_killed(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, .budget = 1});
 
     OBSERVE(model, 1, {1, .heap = 100LL * MB, .exit = {EXITED, 0}}, {2, .heap = 2},
             {3, .heap = MB, .exit = {KILLED_BY_SIGNAL, SIGKILL}});
@@ -154,7 +154,7 @@ static void an_exited_worker_yields_its_rank_after_a_minute_unless_killed(void *
 
 static void the_large_and_the_killed_are_not_forgotten(void **state)
 {
-    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, 1});
+    struct model *model = model_create(0, 0, (struct tracing_policy){MODE_EXACT, .budget = 1});
     size_t kept = 0;
 
     OBSERVE(model, 1, {1, .heap = MB, .exit = {EXITED, 0}},

@@ -76,7 +76,7 @@ static void operator_new_never_gets_a_uretprobe(void **state)
     for (size_t i = 0; i < ARRAY_SIZE(PATHS); i++) {
         struct library library = library_open(PATHS[i]);
 
-        assert_int_equal(library.plan.allocators.count, 1);
+        assert_int_equal(library.plan.heap.allocators.count, 1);
         assert_false(library.plan.may_miss_returns);
         assert_int_equal(probes_in(&library, &library.plan.groups[PROBES_HEAP_ENTRIES], "_Znwm"),
                          1);
@@ -99,7 +99,7 @@ static void only_allocators_are_probed(void **state)
     struct library libc = library_open(LIBRARIES "libc.so.6");
     struct library cxx = library_open(LIBRARIES "libstdc++.so.6");
 
-    assert_string_equal(libc.plan.allocators.items[0], "glibc");
+    assert_string_equal(libc.plan.heap.allocators.items[0]->name, "glibc");
     assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_FREES], "free"), 1);
     assert_int_equal(probes_in(&libc, &libc.plan.groups[PROBES_HEAP_URETPROBES], "free"), 0);
     assert_int_equal(cxx.plan.groups[PROBES_HEAP_ENTRIES].offsets.count, 0);

@@ -92,9 +92,17 @@ static const struct {
     [BLIND_POOLS_NOT_TRACED] = {"pools-not-traced", NULL,
                                 "Pools are not traced, since their probes were over the budget",
                                 "raise --budget, or use --mode exact"},
+    [BLIND_GATE_REFUSED] = {"gate-refused", NULL,
+                            "The sampling gate was not loaded, so uprobes trace the heap as far as "
+                            "the budget allows",
+                            NULL},
+    [BLIND_HEAP_SAMPLED] = {"heap-sampled", NULL,
+                            "Blocks under 1 MB were sampled, so their totals are estimates and a "
+                            "small site may be missing",
+                            "--mode exact traces every call"},
     [BLIND_HEAP_NOT_TRACED] = {"heap-not-traced", NULL,
                                "The heap is not traced all the time, to keep the cost down",
-                               "--mode exact traces every call"},
+                               "--inject samples it cheaply, and --mode exact traces every call"},
     [BLIND_MAPPINGS_LOST] = {"mappings-lost", "records",
                              "Some mappings and pages were not recorded or had to be forgotten, so "
                              "their totals are too low",
@@ -172,6 +180,11 @@ const char *blind_kind_name(enum blind_kind kind)
 bool blind_kind_is_grave(enum blind_kind kind)
 {
     return kind <= BLIND_WORKER_TABLE_FULL;
+}
+
+bool blind_kind_is_warned_of(enum blind_kind kind)
+{
+    return blind_kind_is_grave(kind) || kind == BLIND_GATE_REFUSED;
 }
 
 char *blind_spot_summary(const struct blind_spot *spot)

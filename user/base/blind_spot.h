@@ -26,7 +26,9 @@ enum blind_kind {
     BLIND_EVENTS_LOST,
     BLIND_WORKER_TABLE_FULL,
     BLIND_POOLS_NOT_TRACED,
+    BLIND_GATE_REFUSED,
     BLIND_HEAP_NOT_TRACED,
+    BLIND_HEAP_SAMPLED,
     BLIND_MAPPINGS_LOST,
     BLIND_CALLS_UNREADABLE,
     BLIND_CUDA_UNSIZED,
@@ -66,6 +68,9 @@ const char *blind_kind_name(enum blind_kind kind);
 
 /* Whether totals may be wrong by a lot, so that the user should be told at once. */
 bool blind_kind_is_grave(enum blind_kind kind);
+
+/* Those that are grave, or leave undone what the user asked for. */
+bool blind_kind_is_warned_of(enum blind_kind kind);
 
 /* One sentence with the cause and, where there is one, the remedy. The caller frees it. */
 char *blind_spot_summary(const struct blind_spot *spot);

@@ -62,6 +62,7 @@ struct site_reading {
     bool estimated;
     int64_t live_bytes;
     int64_t live_count;
+    int64_t error_bytes;    /* from sampling: live_bytes is this near to the truth 19 times in 20 */
     int64_t resident_bytes; /* DOMAIN_MMAP only: the part that was touched; an estimate */
     double total_age;       /* of all its blocks, in seconds; 0 unless it is of a traced heap */
 };
@@ -108,5 +109,14 @@ void events_add_all(event_list *events, const event_list *more);
 void events_free(event_list *events);
 
 void worker_facts_copy(struct worker_facts *copy, const struct worker_facts *facts);
+/* The gate reports no free of a block that it did not take, such as one from before its time. */
+static inline bool worker_sees_every_free(const struct worker_facts *facts)
+{
+    bool has_taken_all =
+        facts->seen_from_start && !facts->is_fork && facts->heap_space == facts->space;
+
+    return facts->tracing.state == TRACING_EXACT && (!facts->tracing.is_gated || has_taken_all);
+}
+
 void worker_facts_free(struct worker_facts *facts);
 void observation_free(struct observation *observation);

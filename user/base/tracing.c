@@ -9,7 +9,8 @@ const char *mode_name(enum mode mode)
 
 const char *tracing_state_name(enum tracing_state state)
 {
-    static const char *const NAMES[TRACING_STATES] = {"exact", "window", "paused", "light"};
+    static const char *const NAMES[TRACING_STATES] = {"exact", "sampled", "window", "paused",
+                                                      "light"};
 
     return NAMES[state];
 }

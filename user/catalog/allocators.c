@@ -1,10 +1,10 @@
 #include "user/catalog/allocators.h"
 
 /* clang-format off */
-#define ALLOCATE(...) {.action = CALL_ALLOCATE, __VA_ARGS__}
-#define NEW(...)      {.action = CALL_ALLOCATE_OR_THROW, __VA_ARGS__}
-#define RESIZE(...)   {.action = CALL_RESIZE_IN_PLACE, __VA_ARGS__}
-#define FREE          {.action = CALL_FREE, .block_arg = 1}
+#define ALLOCATE(...) .shape = {.action = CALL_ALLOCATE, __VA_ARGS__}
+#define NEW(...)      .shape = {.action = CALL_ALLOCATE_OR_THROW, __VA_ARGS__}
+#define RESIZE(...)   .shape = {.action = CALL_RESIZE_IN_PLACE, __VA_ARGS__}
+#define FREE          .shape = {.action = CALL_FREE, .block_arg = 1}
 
 static const struct allocator_function STANDARD_C[] = {
     {"malloc",             ALLOCATE(.size_arg = 1)},
@@ -28,12 +28,12 @@ static const struct allocator_function STANDARD_C[] = {
  * The nothrow forms count as throwing, since some builds implement them by catching.
  */
 static const struct allocator_function STANDARD_CXX[] = {
-    {"_Znwm",                               NEW(.size_arg = 1)},
-    {"_Znam",                               NEW(.size_arg = 1)},
+    {"_Znwm",                               NEW(.size_arg = 1), "_ZnwmRKSt9nothrow_t"},
+    {"_Znam",                               NEW(.size_arg = 1), "_ZnamRKSt9nothrow_t"},
     {"_ZnwmRKSt9nothrow_t",                 NEW(.size_arg = 1)},
     {"_ZnamRKSt9nothrow_t",                 NEW(.size_arg = 1)},
-    {"_ZnwmSt11align_val_t",                NEW(.size_arg = 1)},
-    {"_ZnamSt11align_val_t",                NEW(.size_arg = 1)},
+    {"_ZnwmSt11align_val_t",                NEW(.size_arg = 1), "_ZnwmSt11align_val_tRKSt9nothrow_t"},
+    {"_ZnamSt11align_val_t",                NEW(.size_arg = 1), "_ZnamSt11align_val_tRKSt9nothrow_t"},
     {"_ZnwmSt11align_val_tRKSt9nothrow_t",  NEW(.size_arg = 1)},
     {"_ZnamSt11align_val_tRKSt9nothrow_t",  NEW(.size_arg = 1)},
     {"_ZdlPv",                              FREE},
@@ -69,12 +69,12 @@ static const struct allocator_function TCMALLOC[] = {
     {"tc_memalign",                    ALLOCATE(.size_arg = 2)},
     {"tc_valloc",                      ALLOCATE(.size_arg = 1)},
     {"tc_pvalloc",                     ALLOCATE(.size_arg = 1)},
-    {"tc_new",                         NEW(.size_arg = 1)},
-    {"tc_newarray",                    NEW(.size_arg = 1)},
+    {"tc_new",                         NEW(.size_arg = 1), "tc_new_nothrow"},
+    {"tc_newarray",                    NEW(.size_arg = 1), "tc_newarray_nothrow"},
     {"tc_new_nothrow",                 NEW(.size_arg = 1)},
     {"tc_newarray_nothrow",            NEW(.size_arg = 1)},
-    {"tc_new_aligned",                 NEW(.size_arg = 1)},
-    {"tc_newarray_aligned",            NEW(.size_arg = 1)},
+    {"tc_new_aligned",                 NEW(.size_arg = 1), "tc_new_aligned_nothrow"},
+    {"tc_newarray_aligned",            NEW(.size_arg = 1), "tc_newarray_aligned_nothrow"},
     {"tc_new_aligned_nothrow",         NEW(.size_arg = 1)},
     {"tc_newarray_aligned_nothrow",    NEW(.size_arg = 1)},
     {"tc_free",                        FREE},
@@ -127,16 +127,29 @@ static const struct allocator_function MIMALLOC[] = {
     {"mi_recalloc",            ALLOCATE(.block_arg = 1, .count_arg = 2, .size_arg = 3)},
     {"mi_recalloc_aligned",    ALLOCATE(.block_arg = 1, .count_arg = 2, .size_arg = 3)},
     {"mi_recalloc_aligned_at", ALLOCATE(.block_arg = 1, .count_arg = 2, .size_arg = 3)},
-    {"mi_new",                 NEW(.size_arg = 1)},
-    {"mi_new_nothrow",         NEW(.size_arg = 1)},
-    {"mi_new_aligned",         NEW(.size_arg = 1)},
-    {"mi_new_aligned_nothrow", NEW(.size_arg = 1)},
-    {"mi_new_n",               NEW(.count_arg = 1, .size_arg = 2)},
+    {"mi_new",                 NEW(.size_arg = 1), "mi_malloc"},
+    {"mi_new_nothrow",         NEW(.size_arg = 1), "mi_malloc"},
+    {"mi_new_aligned",         NEW(.size_arg = 1), "mi_malloc_aligned"},
+    {"mi_new_aligned_nothrow", NEW(.size_arg = 1), "mi_malloc_aligned"},
+    {"mi_new_n",               NEW(.count_arg = 1, .size_arg = 2), "mi_mallocn"},
     {"mi_free",                FREE},
     {"mi_cfree",               FREE},
     {"mi_free_size",           FREE},
     {"mi_free_aligned",        FREE},
     {"mi_free_size_aligned",   FREE},
+    {0},
+};
+
+/* Its nothrow forms let a new-handler's exception through, so they can't be twins. */
+static const struct allocator_function MIMALLOC_CXX[] = {
+    {"_Znwm",                              NEW(.size_arg = 1), "mi_malloc"},
+    {"_Znam",                              NEW(.size_arg = 1), "mi_malloc"},
+    {"_ZnwmRKSt9nothrow_t",                NEW(.size_arg = 1), "mi_malloc"},
+    {"_ZnamRKSt9nothrow_t",                NEW(.size_arg = 1), "mi_malloc"},
+    {"_ZnwmSt11align_val_t",               NEW(.size_arg = 1), "mi_malloc_aligned"},
+    {"_ZnamSt11align_val_t",               NEW(.size_arg = 1), "mi_malloc_aligned"},
+    {"_ZnwmSt11align_val_tRKSt9nothrow_t", NEW(.size_arg = 1), "mi_malloc_aligned"},
+    {"_ZnamSt11align_val_tRKSt9nothrow_t", NEW(.size_arg = 1), "mi_malloc_aligned"},
     {0},
 };
 /* clang-format on */
@@ -166,13 +179,17 @@ const struct allocator ALLOCATORS[] = {
         .markers = {"mi_free"},
         .takes_prefix = true,
         .fingerprint = "mimalloc: error: ",
-        .families = {STANDARD_C, STANDARD_CXX, MIMALLOC},
+        .families = {STANDARD_C, MIMALLOC_CXX, STANDARD_CXX, MIMALLOC},
     },
     {.name = "glibc",
      .markers = {"__libc_mallopt", "gnu_get_libc_version"},
      .has_glibc_headers = true,
+     .is_c_library = true,
      .families = {STANDARD_C}},
-    {.name = "musl", .markers = {"__libc_malloc_impl", "__dls3"}, .families = {STANDARD_C}},
+    {.name = "musl",
+     .markers = {"__libc_malloc_impl", "__dls3"},
+     .is_c_library = true,
+     .families = {STANDARD_C}},
     {
         .name = "other",
         .markers = {"malloc"},

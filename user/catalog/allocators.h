@@ -9,6 +9,7 @@
 struct allocator_function {
     const char *name;
     struct call_shape shape;
+    const char *twin; /* if it can throw: one that takes the same arguments, and returns NULL */
 };
 
 #define MAX_FUNCTION_FAMILIES 4
@@ -33,6 +34,9 @@ struct allocator {
     bool is_fallback;
 
     bool has_glibc_headers;
+
+    /* Its threads have the thread pointer that the gate needs. */
+    bool is_c_library;
 
     /* Text that gives the allocator away in a file without symbols; may be NULL. */
     const char *fingerprint;

@@ -137,7 +137,7 @@ static void warn_once(struct display *display, const blind_spot_list *spots, pid
         /* A command that is still starting has yet to load its libraries. */
         if (spot->kind == BLIND_POOL_NOT_FOUND && !display->wants_updates && !is_final)
             continue;
-        if (!blind_kind_is_grave(spot->kind) || known >= MOST_WARNINGS)
+        if (!blind_kind_is_warned_of(spot->kind) || known >= MOST_WARNINGS)
             continue;
         blind_spots_add(&display->warned, spot->kind, 1, spot->detail);
         if (display->warned.count == known)

@@ -31,12 +31,12 @@ static int next_stop(pid_t pid)
     return status == 0 && info.si_code == CLD_TRAPPED ? info.si_status : NO_STOP;
 }
 
-static uint64_t stopped_at(pid_t pid)
+static struct __ptrace_syscall_info stop_info(pid_t pid)
 {
     struct __ptrace_syscall_info info = {0};
 
     ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(info), &info);
-    return info.instruction_pointer;
+    return info;
 }
 
 /* Empty for a static program, and for musl, whose loader is its C library and so never finishes. */
@@ -44,7 +44,7 @@ static struct code_mapping find_loader(pid_t pid)
 {
     struct code_mapping loader = {0};
     code_mapping_list mappings = {0};
-    uint64_t entry = stopped_at(pid);
+    uint64_t entry = stop_info(pid).instruction_pointer;
 
     maps_read_code(pid, &mappings);
     vec_for_each (mapping, &mappings) {
@@ -62,17 +62,23 @@ static struct code_mapping find_loader(pid_t pid)
 static int follow_loader(const struct hold *hold)
 {
     struct code_mapping loader = find_loader(hold->pid);
-    int stop = EXEC_STOP;
+    uint64_t here;
 
+    /* The first stop is at the end of execve(), which even a static program has. */
     do {
-        tracer_settle(hold->tracer);
-        uint64_t here = stopped_at(hold->pid);
-        if (here < loader.start || here >= loader.end)
-            break;
         ptrace(PTRACE_SYSCALL, hold->pid, NULL, NULL);
-        stop = next_stop(hold->pid);
-    } while (stop == SYSCALL_STOP);
-    return stop;
+        if (next_stop(hold->pid) != SYSCALL_STOP)
+            break;
+        struct __ptrace_syscall_info info = stop_info(hold->pid);
+
+        here = info.instruction_pointer;
+        tracer_settle(hold->tracer);
+        if (info.op == PTRACE_SYSCALL_INFO_EXIT) {
+            tracer_graft_held(hold->tracer, hold->pid);
+            tracer_settle(hold->tracer);
+        }
+    } while (next_stop(hold->pid) == SYSCALL_STOP && here >= loader.start && here < loader.end);
+    return next_stop(hold->pid);
 }
 
 /* Programs that do no more than exec another. Not shells, which may stay for the whole job. */

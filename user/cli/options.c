@@ -24,6 +24,8 @@ enum {
     MOST_TYPOS = 2,
     MEGABYTE = 1000000,
     DEFAULT_MAX_REPORT = 20 * MEGABYTE,
+    FEWEST_SAMPLE_BYTES = 16,
+    MOST_SAMPLE_BYTES = 32 * MEGABYTE,
 };
 
 static const double SHORTEST_INTERVAL = 0.05;
@@ -100,6 +102,22 @@ static bool set_budget(const struct setting *setting)
 {
     return expect(setting, parse_percent(setting->value, &setting->options->policy.budget),
                   "a percentage above 0 and up to 100, such as 10 or 2.5");
+}
+
+static bool set_inject(const struct setting *setting)
+{
+    setting->options->policy.gate_scope = GATE_ANYWHERE;
+    return true;
+}
+
+static bool set_sample_bytes(const struct setting *setting)
+{
+    uint64_t *bytes = &setting->options->policy.sample_bytes;
+
+    return expect(setting,
+                  parse_count(setting->value, MOST_SAMPLE_BYTES, bytes) &&
+                      *bytes >= FEWEST_SAMPLE_BYTES,
+                  "a number of bytes from 16 to 32000000, such as 524288");
 }
 
 static bool set_fail_over(const struct setting *setting)
@@ -204,6 +222,8 @@ static const struct option {
      "trace the heap within the budget, always, or never"},
     {0, "--budget", "PERCENT", set_budget,
      "most of a worker's time for probes, in auto (" QUOTED(DEFAULT_BUDGET) ")"},
+    {0, "--inject", NULL, set_inject, "load the sampling gate into running processes"},
+    {0, "--sample-bytes", "N", set_sample_bytes, "mean bytes between samples (adapts to the job)"},
     {0, "--fail-over", "RATE", set_fail_over, "exit 3 if steady growth exceeds RATE (1MB/min)"},
     {0, "--pool", "SPEC", set_pool, "describe a memory pool of your own; repeatable"},
     {0, "--max-blocks", "N", set_max_blocks,
@@ -241,7 +261,8 @@ void options_write_help(FILE *out)
     fputs("\nSPEC is name=N,alloc=SYMBOL,size=argK,free=SYMBOL,ptr=argK[,out=argK]. Symbols\n"
           "are plain (Pool::acquire) or mangled. Arguments count from 1, `this` included.\n"
           "The block is alloc's result, unless out= names the argument that receives it.\n"
-          "\nIn auto, a busy worker's heap is traced only in short windows, when it grows.\n"
+          "\nIn auto, `run` and --inject sample the heap all the time, through a gate inside\n"
+          "the process. Without it, a busy heap is traced in short windows, when it grows.\n"
           "In exact, a job that allocates all the time runs several times slower.\n\n"
           "Exit status: 0 done, 1 could not watch, read or write, 2 wrong usage,\n"
           "3 --fail-over tripped.\n",
@@ -366,6 +387,21 @@ static bool take_command(struct options *options, const char *word)
     return false;
 }
 
+static bool check_gate(struct options *options, struct error *error)
+{
+    struct tracing_policy *policy = &options->policy;
+
+    if (policy->mode != MODE_AUTO && (policy->gate_scope != GATE_NOWHERE || policy->sample_bytes))
+        return error_set(error, "--mode %s takes no samples; leave out either that or %s",
+                         mode_name(policy->mode),
+                         policy->sample_bytes ? "--sample-bytes" : "--inject");
+    if (options->command == COMMAND_RUN && policy->mode == MODE_AUTO &&
+        policy->gate_scope == GATE_NOWHERE)
+        policy->gate_scope = GATE_AT_START;
+    return !policy->sample_bytes || policy->gate_scope != GATE_NOWHERE ||
+           error_set(error, "--sample-bytes is for the gate; add --inject, or use `memwatch run`");
+}
+
 static bool check_command(struct options *options, struct error *error)
 {
     if (options->command == COMMAND_HELP || options->command == COMMAND_VERSION)
@@ -380,6 +416,8 @@ static bool check_command(struct options *options, struct error *error)
                                 "then use `memwatch report FILE`");
     if (options->output && options->metrics && strcmp(options->output, options->metrics) == 0)
         return error_set(error, "-o and --metrics-file name the same file; give each its own");
+    if (!check_gate(options, error))
+        return false;
     if (options->command == COMMAND_RUN)
         return check_run(options, error);
     if (options->command == COMMAND_DOCTOR)
@@ -398,7 +436,7 @@ bool options_parse(struct options *options, char **argv, struct error *error)
 
     *options = (struct options){.duration = INFINITY,
                                 .interval = 1,
-                                .policy = {MODE_AUTO, DEFAULT_BUDGET / 100.0},
+                                .policy = {MODE_AUTO, .budget = DEFAULT_BUDGET / 100.0},
                                 .fail_over = INFINITY,
                                 .limits = {DEFAULT_BLOCKS, DEFAULT_STACKS},
                                 .max_report = DEFAULT_MAX_REPORT,

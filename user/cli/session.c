@@ -184,6 +184,17 @@ static bool wait_for_reader(struct session *session)
     return true;
 }
 
+/* Returns what is left to say once the terminal is free, or NULL. */
+static char *detach(struct session *session)
+{
+    struct error error;
+    bool is_clean = !session->tracer || tracer_unhook(session->tracer, &error);
+
+    tracer_destroy(session->tracer);
+    session->tracer = NULL;
+    return is_clean ? NULL : must_strdup(error.message);
+}
+
 bool session_finish(struct session *session, struct error *error)
 {
     display_progress(&session->display, "Removing the probes");
@@ -195,11 +206,12 @@ bool session_finish(struct session *session, struct error *error)
      * report next: the terminal may block.
      */
     session->collector = NULL;
-    tracer_destroy(session->tracer);
-    session->tracer = NULL;
+    AUTO_FREE char *warning = detach(session);
     bool is_saved = keeper_save(session->keeper, final, error);
     if (wait_for_reader(session)) {
         display_finish(&session->display, final);
+        if (warning)
+            say("warning: %s", warning);
         if (keeper_rescue_note(session->keeper))
             say("%s", keeper_rescue_note(session->keeper));
     }
@@ -213,6 +225,6 @@ void session_close(struct session *session)
     display_close(&session->display);
     if (session->collector)
         snapshot_destroy(collector_finish(session->collector));
-    tracer_destroy(session->tracer);
+    free(detach(session));
     keeper_close(session->keeper);
 }

@@ -1,64 +1,8 @@
 #include "user/elf/decode.h"
 
-#include <capstone.h>
+#include "user/elf/decoder_x86_64.h"
 
 enum { OPERAND_SIZE_PREFIX = 0x66, ONE_BYTE_NOP = 0x90 };
-
-/* Steps through code, one instruction at a time. */
-struct decoder {
-    csh capstone;
-    cs_insn *instruction;
-    struct code rest;
-};
-
-#define AUTO_DECODER CLEANUP(decoder_close)
-
-static struct decoder decoder_open(const struct code *code)
-{
-    struct decoder decoder = {.rest = *code};
-
-    if (cs_open(CS_ARCH_X86, CS_MODE_64, &decoder.capstone) == CS_ERR_OK) {
-        cs_option(decoder.capstone, CS_OPT_DETAIL, CS_OPT_ON);
-        decoder.instruction = cs_malloc(decoder.capstone);
-    }
-    return decoder;
-}
-
-static void decoder_close(struct decoder *decoder)
-{
-    if (decoder->instruction)
-        cs_free(decoder->instruction, 1);
-    cs_close(&decoder->capstone);
-}
-
-static bool decoder_next(struct decoder *decoder)
-{
-    return decoder->instruction &&
-           cs_disasm_iter(decoder->capstone, &decoder->rest.bytes, &decoder->rest.size,
-                          &decoder->rest.address, decoder->instruction);
-}
-
-static bool is_in_group(const struct decoder *decoder, unsigned group)
-{
-    return cs_insn_group(decoder->capstone, decoder->instruction, group);
-}
-
-static const cs_x86_op *only_operand(const struct decoder *decoder, x86_op_type type)
-{
-    const cs_x86 *detail = &decoder->instruction->detail->x86;
-
-    return detail->op_count == 1 && detail->operands[0].type == type ? &detail->operands[0] : NULL;
-}
-
-static bool is_direct_jump(const struct decoder *decoder, uint64_t *target)
-{
-    const cs_x86_op *operand = only_operand(decoder, X86_OP_IMM);
-
-    if (!operand || !is_in_group(decoder, CS_GRP_JUMP))
-        return false;
-    *target = (uint64_t)operand->imm;
-    return true;
-}
 
 static bool is_jump_through_slot(const struct decoder *decoder, uint64_t *slot)
 {
@@ -96,26 +40,9 @@ static bool is_emulated(const struct decoder *decoder)
 
 static bool is_needed(uint16_t written, struct probe_needs needs)
 {
-    /* The stack and frame pointers, then the arguments, each under all its names. */
-    static const uint16_t REGISTERS[][8] = {
-        {X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL, X86_REG_RBP, X86_REG_EBP, X86_REG_BP,
-         X86_REG_BPL},
-        {X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL},
-        {X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL},
-        {X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH},
-        {X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH},
-        {X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B},
-        {X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B},
-    };
-    unsigned needed = needs.arguments | needs.frame;
+    int row = register_row(written);
 
-    for (size_t row = 0; row < ARRAY_SIZE(REGISTERS); row++) {
-        for (size_t name = 0; name < ARRAY_SIZE(REGISTERS[0]); name++) {
-            if (REGISTERS[row][name] == written && (needed >> row & 1))
-                return true;
-        }
-    }
-    return false;
+    return row != NO_ROW && row <= LAST_ARGUMENT_ROW && (needs.arguments | needs.frame) >> row & 1;
 }
 
 /* Only plain instructions, since Capstone's list of written registers has gaps for exotic ones. */

@@ -147,6 +147,8 @@ static const struct field WORKER_MEMORY_FIELDS[] = {
 static const struct field TRACING_FIELDS[] = {
     {"state", FIELD_NAME, IN_WORKER(facts.tracing.state), &TRACING_STATE_NAMES},
     {"pinned", FIELD_FLAG, IN_WORKER(facts.tracing.is_pinned)},
+    {"gated", FIELD_FLAG, IN_WORKER(facts.tracing.is_gated)},
+    {"sample_bytes", FIELD_AMOUNT, IN_WORKER(facts.tracing.sample_bytes)},
     {"pools_paused", FIELD_FLAG, IN_WORKER(facts.tracing.pools_are_paused)},
     {"overhead_percent", FIELD_PERCENT, IN_WORKER(facts.tracing.overhead)},
     {"exact_overhead_percent", FIELD_PERCENT, IN_WORKER(facts.tracing.exact_overhead)},
@@ -208,6 +210,7 @@ const struct field SITE_FIELDS[] = {
     {"stack", FIELD_STACK, IN_SITE(stack)},
     {"live_bytes", FIELD_SIZE, IN_SITE(live_bytes)},
     {"live_count", FIELD_SIZE, IN_SITE(live_count)},
+    {"error_bytes", FIELD_SIZE, IN_SITE(error_bytes)},
     {"bytes_per_second", FIELD_SIZE, IN_SITE(bytes_per_second)},
     {"estimated", FIELD_FLAG, IN_SITE(estimated)},
     {0},

@@ -126,7 +126,7 @@ static void add_domains(struct tally *tally, const struct worker_picture *worker
     vec_for_each (site, &worker->sites)
         bytes[site->place.domain] += site_bytes_in_use(site);
     for (enum domain domain = 0; domain_adds_up(domain); domain++) {
-        if (domain == DOMAIN_HEAP ? tracing->state == TRACING_EXACT : bytes[domain] != 0)
+        if (domain == DOMAIN_HEAP ? tracing_is_continuous(tracing) : bytes[domain] != 0)
             ADD(tally, LIVE, bytes[domain], "role", role, "domain", domain_name(domain));
     }
 }

@@ -56,7 +56,7 @@ struct short_text describe_tracing(const struct tracing *tracing)
 {
     struct short_text result;
 
-    snprintf(result.text, sizeof(result.text), "%-6s %4.8s",
+    snprintf(result.text, sizeof(result.text), "%-7s %4.8s",
              tracing->is_pinned ? "pinned" : tracing_state_name(tracing->state),
              describe_share(tracing->overhead).text);
     return result;
@@ -193,11 +193,13 @@ char *describe_no_sites(const struct worker_picture *worker)
         return must_strdup("Its heap is not traced in light mode.");
     if (worker->facts.tracing.state == TRACING_PAUSED)
         return must_strdup("Its heap is not traced now, since that would exceed the budget.");
+    if (worker->facts.tracing.state == TRACING_SAMPLED)
+        return must_strdup("None of the blocks that it holds was sampled.");
     return must_strdup("It holds no block that it allocated while it was watched.");
 }
 
 /*
- * A grave kind keeps its first detail as an example. The others'
+ * A kind that is warned of keeps its first detail as an example. The others'
  * details are figures, which don't add up.
  */
 static void merge_spots(struct blind_spot *by_kind, const blind_spot_list *spots)
@@ -209,7 +211,7 @@ static void merge_spots(struct blind_spot *by_kind, const blind_spot_list *spots
             *sum = *spot;
         else
             *sum = (struct blind_spot){spot->kind, sum->count + spot->count,
-                                       blind_kind_is_grave(spot->kind) ? sum->detail : NULL};
+                                       blind_kind_is_warned_of(spot->kind) ? sum->detail : NULL};
     }
 }
 

@@ -125,9 +125,8 @@ static char *describe_gpu(const struct worker_picture *worker)
 char *describe_happening(const struct event *event)
 {
     static const char *const TRACING[TRACING_STATES] = {
-        [TRACING_EXACT] = "is now exact",
-        [TRACING_WINDOW] = "is on for a window",
-        [TRACING_PAUSED] = "is now paused",
+        [TRACING_EXACT] = "is now exact",          [TRACING_SAMPLED] = "is now sampled",
+        [TRACING_WINDOW] = "is on for a window",   [TRACING_PAUSED] = "is now paused",
         [TRACING_LIGHT] = "is off, in light mode",
     };
     const struct frame *frame = event->stack ? headline_frame(event->stack) : NULL;

@@ -156,7 +156,7 @@ static void rule_sawtooth(struct inquiry *inquiry)
 
     for (size_t view = 0; view < ARRAY_SIZE(VIEWS); view++) {
         if (VIEWS[view] == DOMAIN_PAGES_HEAP &&
-            inquiry->picture->facts.tracing.state == TRACING_EXACT)
+            tracing_is_continuous(&inquiry->picture->facts.tracing))
             continue;
         group_list groups = inquiry_groups(inquiry, VIEWS[view], SHAPE_SAWTOOTH);
 

@@ -39,6 +39,7 @@ static void add_site(struct site *sum, const struct site *site)
     sum->live_bytes += site->live_bytes;
     sum->live_count += site->live_count;
     sum->bytes_per_second += site->bytes_per_second;
+    sum->error_bytes = combine_errors(sum->error_bytes, site->error_bytes);
     sum->total_age += site->total_age;
     sum->resident_bytes += site->resident_bytes;
 }

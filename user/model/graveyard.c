@@ -16,8 +16,8 @@ void graveyard_add(struct graveyard *graveyard, struct worker_picture *picture)
 
 static int64_t size_of(const struct worker_picture *picture)
 {
-    return picture->facts.tracing.state == TRACING_EXACT ? picture->heap_bytes
-                                                         : MAX(picture->split.total, 0);
+    return tracing_is_continuous(&picture->facts.tracing) ? picture->heap_bytes
+                                                          : MAX(picture->split.total, 0);
 }
 
 static int compare_by_interest(const void *left, const void *right)

@@ -21,7 +21,7 @@ static void picture_totals(struct history *history, struct worker_picture *pictu
     const struct trend_clock *clock = &history->groups.clock;
     const struct trend_clock *heap_clock = &history->groups.heap_clock;
     const struct track *memory = &history->tracks[MEASURE_MEMORY];
-    bool is_exact = picture->facts.tracing.state == TRACING_EXACT;
+    bool is_traced = tracing_is_continuous(&picture->facts.tracing);
 
     if (is_sample) {
         trend_add(&history->heap_trend, heap_clock, (double)picture->heap_bytes);
@@ -32,7 +32,7 @@ static void picture_totals(struct history *history, struct worker_picture *pictu
                        (double)history->measures.values[measure]);
     }
     picture->heap_bytes_per_second =
-        is_exact ? llround(trend_rate(&history->heap_trend, heap_clock)) : 0;
+        is_traced ? llround(trend_rate(&history->heap_trend, heap_clock)) : 0;
     picture->rss_bytes_per_second = llround(trend_rate(&history->rss_trend, clock));
     picture->memory_bytes_per_second = llround(
         track_rate(memory) > 0 ? track_rate(memory) : trend_rate(&history->memory_trend, clock));
@@ -44,7 +44,8 @@ static void picture_totals(struct history *history, struct worker_picture *pictu
 static void picture_growth(struct history *history, struct worker_picture *picture)
 {
     const struct worker_facts *facts = &picture->facts;
-    int64_t sizes[GROWING_SIZES] = {facts->tracing.state == TRACING_EXACT ? picture->heap_bytes : 0,
+    int64_t sizes[GROWING_SIZES] = {tracing_is_continuous(&facts->tracing) ? picture->heap_bytes
+                                                                           : 0,
                                     picture->cuda_bytes, picture->memory_bytes};
     double window = GROWTH_WINDOW_SECONDS;
 

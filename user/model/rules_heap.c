@@ -20,16 +20,11 @@ static const int64_t TELLING_WINDOW_GROWTH = 64000;
 /* A fragmenting heap takes ever more address space. Filling one large block does not. */
 static const double FRAGMENTING_SHARE = 0.5;
 
-/* Its ledger is then empty or partial, which must not pass for a flat heap. */
-static bool can_be_traced(const struct worker_facts *facts)
-{
-    vec_for_each (spot, &facts->blind_spots) {
-        if (spot->kind == BLIND_NO_ALLOCATOR || spot->kind == BLIND_HIDDEN_ALLOCATOR ||
-            spot->kind == BLIND_PROBE_FAILED || spot->kind == BLIND_BLOCKS_LOST)
-            return false;
-    }
-    return true;
-}
+/* Of the kernel's growth, a line's samples must make up this share. */
+static const double SAMPLED_SHARE = 0.5;
+
+/* Growth that should have left this many samples, and has not, is not of live blocks. */
+static const double TELLING_SAMPLES = 16;
 
 /* One from an earlier spell of growth says nothing of this one. */
 static bool has_window(const struct inquiry *inquiry)
@@ -39,16 +34,26 @@ static bool has_window(const struct inquiry *inquiry)
 
 static bool is_traced(const struct inquiry *inquiry)
 {
-    return can_be_traced(&inquiry->picture->facts) &&
-           inquiry->picture->facts.tracing.state == TRACING_EXACT &&
+    return heap_can_be_traced(&inquiry->picture->facts) &&
+           tracing_is_continuous(&inquiry->picture->facts.tracing) &&
            inquiry_track(inquiry, MEASURE_HEAP)->shape.kind != SHAPE_TOO_EARLY;
 }
 
-static bool is_biased(const struct inquiry *inquiry, double seconds)
+static bool has_unknown_frees(const struct inquiry *inquiry, double seconds)
 {
     double last = inquiry->history->last_unknown_free;
 
     return last > 0 && last > inquiry->picture->time - seconds;
+}
+
+static bool is_biased(const struct inquiry *inquiry, double seconds)
+{
+    return has_unknown_frees(inquiry, seconds) || !worker_sees_every_free(&inquiry->picture->facts);
+}
+
+static bool is_sampled(const struct inquiry *inquiry)
+{
+    return inquiry->picture->facts.tracing.state == TRACING_SAMPLED;
 }
 
 /* Noise can hide a leak in the kernel's figure. An unbiased ledger needs only not to be belied. */
@@ -81,7 +86,7 @@ static void examine_group(struct inquiry *inquiry, const struct site_group *grou
     struct suspicion *suspicion = inquiry_suspect(inquiry, FINDING_LEAK, group->track, group);
     suspicion->kernel_rate = room.rate;
     suspicion->is_untouched = !is_resident;
-    suspicion->has_unknown_frees = biased;
+    suspicion->has_unknown_frees = has_unknown_frees(inquiry, shape->seconds);
 }
 
 void rule_heap(struct inquiry *inquiry)
@@ -89,7 +94,7 @@ void rule_heap(struct inquiry *inquiry)
     group_list groups = inquiry_groups(inquiry, DOMAIN_HEAP, SHAPE_STEADY);
 
     inquiry->result->knows_heap = is_traced(inquiry) || has_window(inquiry);
-    if (inquiry->picture->facts.tracing.state == TRACING_EXACT) {
+    if (tracing_is_continuous(&inquiry->picture->facts.tracing)) {
         vec_for_each (group, &groups)
             examine_group(inquiry, *group);
     }
@@ -155,8 +160,10 @@ static bool suspect_fragmentation(struct inquiry *inquiry, double rate, double s
 {
     double live = is_traced(inquiry) ? recent_rate(inquiry, MEASURE_HEAP, seconds) : 0;
     double claimed = inquiry->host.rate - inquiry->host.left;
+    bool is_counted = is_traced(inquiry) && !is_sampled(inquiry);
 
     if (!inquiry_is_substantial(inquiry, rate, seconds) ||
+        rate * seconds < (double)inquiry->picture->facts.tracing.sample_bytes * TELLING_SAMPLES ||
         live - claimed > rate * REMAINDER_SHARE ||
         recent_rate(inquiry, MEASURE_HEAP_PAGES, seconds) - claimed < rate * FRAGMENTING_SHARE ||
         recent_rate(inquiry, MEASURE_WRITABLE, seconds) - claimed < rate * FRAGMENTING_SHARE)
@@ -167,14 +174,41 @@ static bool suspect_fragmentation(struct inquiry *inquiry, double rate, double s
 
     suspicion->has_place = true;
     suspicion->basis = is_traced(inquiry) ? BASIS_LEDGER : BASIS_WINDOW;
-    suspicion->estimated = !is_traced(inquiry);
+    suspicion->estimated = !is_counted;
     suspicion->rate = rate;
-    suspicion->bytes = is_traced(inquiry) ? inquiry->picture->split.parts[PART_FREED_HEAP]
-                                          : llround(rate * seconds);
+    suspicion->bytes =
+        is_counted ? inquiry->picture->split.parts[PART_FREED_HEAP] : llround(rate * seconds);
     return true;
 }
 
-/* What no single line of an exact ledger has claimed. */
+static bool is_suspected(const struct site_group *group)
+{
+    return group->track && group->track->shape.kind == SHAPE_STEADY;
+}
+
+/* Few samples make a staircase with no clear slope, so they give the line and the kernel the rate.
+ */
+static bool suspect_samples(struct inquiry *inquiry, double rate, double seconds)
+{
+    const struct site_group *group = inquiry_top_group(inquiry, DOMAIN_HEAP, NULL, seconds);
+    if (!group || !group->track || is_suspected(group) || inquiry_backs_pool(inquiry, group) ||
+        inquiry_was_freed(inquiry, group))
+        return false;
+    double gain = series_gain(&group->track->series, seconds);
+
+    if (group->bytes <= group->error_bytes || gain < rate * seconds * SAMPLED_SHARE ||
+        gain > rate * seconds * MOST_SURVIVORS)
+        return false;
+    struct suspicion *suspicion =
+        inquiry_suspect(inquiry, FINDING_LEAK, inquiry_track(inquiry, MEASURE_PRIVATE), group);
+
+    suspicion->estimated = true;
+    suspicion->kernel_rate = inquiry->host.rate;
+    suspicion->rate = rate;
+    return true;
+}
+
+/* What no single line of the ledger has claimed. */
 void rule_heap_remainder(struct inquiry *inquiry)
 {
     double seconds = inquiry_track(inquiry, MEASURE_PRIVATE)->shape.seconds;
@@ -184,8 +218,9 @@ void rule_heap_remainder(struct inquiry *inquiry)
     if (rate < inquiry->host.rate * REMAINDER_SHARE)
         return;
 
-    inquiry->result->wants_heap = can_be_traced(&inquiry->picture->facts);
+    inquiry->result->wants_heap = heap_can_be_traced(&inquiry->picture->facts);
     if ((has_window(inquiry) && suspect_survivors(inquiry, rate)) ||
+        (is_sampled(inquiry) && suspect_samples(inquiry, rate, seconds)) ||
         ((is_traced(inquiry) || grew_without_survivors(inquiry)) &&
          suspect_fragmentation(inquiry, rate, seconds)))
         room_claim(&inquiry->host, rate);

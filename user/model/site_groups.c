@@ -103,6 +103,7 @@ static void add_reading(struct site_groups *groups, const struct site_reading *r
     site->current.estimated |= reading->estimated;
     site->current.live_bytes += reading->live_bytes;
     site->current.live_count += reading->live_count;
+    site->current.error_bytes = combine_errors(site->current.error_bytes, reading->error_bytes);
     site->current.total_age += reading->total_age;
     site->current.resident_bytes += reading->resident_bytes;
 }
@@ -111,6 +112,7 @@ static void add_to_group(struct site_group *group, const struct site *site)
 {
     group->bytes += site_cost(site);
     group->count += site->live_count;
+    group->error_bytes = combine_errors(group->error_bytes, site->error_bytes);
     group->estimated |= site->estimated;
     if (site_cost(site) > group->largest_site) {
         group->largest_site = site_cost(site);
@@ -133,7 +135,7 @@ static void picture_site(struct site_groups *groups, struct site_history *site,
         return;
     }
     /* A window's blocks gathered at a fraction of the worker's speed, and then stood still. */
-    if (!is_heap || picture->facts.tracing.state == TRACING_EXACT)
+    if (!is_heap || tracing_is_continuous(&picture->facts.tracing))
         site->current.bytes_per_second = llround(trend_rate(&site->trend, clock));
     add_to_group(site->group, &site->current);
     stack_retain(site->current.stack);
@@ -212,7 +214,7 @@ void site_groups_add(struct site_groups *groups, const site_reading_list *readin
     }
     hash_for_each (group, groups->groups) {
         group->previous_bytes = group->bytes;
-        group->bytes = group->count = 0;
+        group->bytes = group->count = group->error_bytes = 0;
         group->largest_site = -1;
         group->estimated = false;
     }

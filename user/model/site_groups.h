@@ -22,6 +22,7 @@ struct site_group {
     struct stack *stack; /* of its largest site */
     int64_t bytes;       /* for a private mapping, those that are resident */
     int64_t count;
+    int64_t error_bytes;
     bool estimated;
     struct track *track; /* NULL unless it is tracked */
     int64_t peak;

@@ -10,16 +10,25 @@
 #include "user/model/shape.h"
 #include "user/model/split.h"
 
+#include <math.h>
+
 struct site {
     struct stack *stack;
     struct site_place place;
     bool estimated;
     int64_t live_bytes;
     int64_t live_count;
+    int64_t error_bytes;      /* of sampling, at about 95%; 0 if no block of it was sampled */
     int64_t bytes_per_second; /* for a private mapping, of its resident part */
     int64_t resident_bytes;   /* DOMAIN_MMAP only */
     double total_age;         /* of all its blocks, in seconds; 0 unless it is of a traced heap */
 };
+
+/* Of the sum of two estimates that are independent. */
+static inline int64_t combine_errors(int64_t a, int64_t b)
+{
+    return a == 0 || b == 0 ? a + b : (int64_t)fmin(hypot((double)a, (double)b), 0x1p62);
+}
 
 struct pool_trend {
     int64_t held_bytes_per_second;

@@ -107,7 +107,7 @@ static struct proc_path mapped_file_path(pid_t thread, const struct code_mapping
 }
 
 /* Opening a device or a FIFO can block or have effects, so look through an O_PATH handle first. */
-static int reopen_if_regular(int handle)
+static int reopen_if_regular(int handle, int access)
 {
     struct stat status;
     struct proc_path path;
@@ -119,7 +119,7 @@ static int reopen_if_regular(int handle)
         return -1;
     }
     snprintf(path.text, sizeof(path.text), "/proc/self/fd/%d", handle);
-    return open(path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    return open(path.text, access | O_CLOEXEC | O_NONBLOCK);
 }
 
 bool maps_stat_file(pid_t thread, const struct code_mapping *mapping, struct stat *status)
@@ -131,7 +131,21 @@ int maps_open_file(pid_t thread, const struct code_mapping *mapping)
 {
     AUTO_CLOSE int handle = open(mapped_file_path(thread, mapping).text, O_PATH | O_CLOEXEC);
 
-    return reopen_if_regular(handle);
+    return reopen_if_regular(handle, O_RDONLY);
+}
+
+int maps_open_to_fill(pid_t thread, const struct code_mapping *mapping)
+{
+    AUTO_CLOSE int handle = open(mapped_file_path(thread, mapping).text, O_PATH | O_CLOEXEC);
+    struct stat status;
+
+    if (handle < 0 || fstat(handle, &status) != 0)
+        return -1;
+    if (status.st_nlink != 0 || status.st_size != 0) {
+        errno = EEXIST;
+        return -1;
+    }
+    return reopen_if_regular(handle, O_RDWR);
 }
 
 int maps_open_root(pid_t thread)
@@ -150,5 +164,5 @@ int open_regular_in_root(int root, const char *path)
     };
     AUTO_CLOSE int handle = (int)syscall(SYS_openat2, root, path, &how, sizeof(how));
 
-    return reopen_if_regular(handle);
+    return reopen_if_regular(handle, O_RDONLY);
 }

@@ -40,6 +40,9 @@ bool maps_parse_line(const char *line, struct code_mapping *mapping);
 bool maps_stat_file(pid_t thread, const struct code_mapping *mapping, struct stat *status);
 int maps_open_file(pid_t thread, const struct code_mapping *mapping);
 
+/* Opens for writing a mapped memfd that is still empty, and nothing else; or -1. */
+int maps_open_to_fill(pid_t thread, const struct code_mapping *mapping);
+
 /* An O_PATH descriptor of the process's root directory, or -1. */
 int maps_open_root(pid_t thread);
 

@@ -22,3 +22,11 @@ uint64_t memory_read_word(pid_t thread, uint64_t address)
 
     return memory_read(thread, address, &word, sizeof(word)) ? word : 0;
 }
+
+bool memory_write(pid_t thread, uint64_t address, const void *bytes, size_t size)
+{
+    struct iovec here = {(void *)bytes, size};
+    struct iovec there = {(void *)address, size};
+
+    return process_vm_writev(thread, &here, 1, &there, 1, 0) == (ssize_t)size;
+}

@@ -1,4 +1,4 @@
-/* Reads another process's memory, without stopping it or attaching to it. */
+/* Reaches another process's memory, without stopping it or attaching to it. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,3 +13,6 @@ bool memory_read(pid_t thread, uint64_t address, void *bytes, size_t size);
 
 /* 0 if it can't be read. */
 uint64_t memory_read_word(pid_t thread, uint64_t address);
+
+/* Only where the process itself may write. */
+bool memory_write(pid_t thread, uint64_t address, const void *bytes, size_t size);

@@ -8,9 +8,11 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* From the kernel: task flags, and the fixed inode of the initial PID namespace. */
@@ -38,6 +40,8 @@ bool process_read_status(pid_t thread, struct process_status *status)
         !proc_text_read_entry(thread, "status", &labelled))
         return false;
     uint64_t flags = stat_field(&stat, STAT_FLAGS_FIELD);
+    const char *name_end = strrchr(stat.text, ')');
+
     *status = (struct process_status){
         .pid = (pid_t)proc_text_number(&labelled, "\nTgid:"),
         .ppid = (pid_t)stat_field(&stat, STAT_PPID_FIELD),
@@ -47,6 +51,9 @@ bool process_read_status(pid_t thread, struct process_status *status)
         /* A very long list of groups pushes the line out of view; then assume the worst. */
         .has_seccomp = proc_text_number(&labelled, "\nSeccomp:") != 0 ||
                        labelled.length == sizeof(labelled.text) - 1,
+        .has_shadow_stack = strstr(labelled.text, "\nx86_Thread_features:\tshstk"),
+        .state = name_end && name_end[1] ? name_end[2] : '?',
+        .tracer = (pid_t)proc_text_number(&labelled, "\nTracerPid:"),
     };
     return true;
 }
@@ -96,17 +103,31 @@ static bool thread_is_live(pid_t thread)
            !(stat_field(&stat, STAT_FLAGS_FIELD) & PF_EXITING);
 }
 
+bool process_shares_parents_memory(pid_t pid)
+{
+    struct process_status status;
+
+    return process_read_status(pid, &status) && status.is_fork &&
+           syscall(SYS_kcmp, pid, status.ppid, KCMP_VM, 0, 0) == 0;
+}
+
+void process_list_threads(pid_t pid, pid_list *threads)
+{
+    char path[64];
+
+    snprintf(path, sizeof(path), "/proc/%d/task", pid);
+    list_numbered_entries(path, threads);
+}
+
 pid_t process_find_live_thread(pid_t pid)
 {
     if (thread_is_live(pid))
         return pid;
 
-    char path[64];
     pid_list threads = {0};
     pid_t found = 0;
 
-    snprintf(path, sizeof(path), "/proc/%d/task", pid);
-    list_numbered_entries(path, &threads);
+    process_list_threads(pid, &threads);
     /* Threads are listed by age, and the oldest is the likeliest to stay. */
     for (size_t i = 0; i < threads.count && found == 0; i++)
         found = thread_is_live(threads.items[i]) ? threads.items[i] : 0;

@@ -19,12 +19,21 @@ struct process_status {
     bool is_exiting; /* or a zombie; said of the one thread */
     bool is_fork;    /* it has not exec'd since; true of any thread but the leader */
     bool has_seccomp;
+    bool has_shadow_stack;
+    char state; /* as ps shows it */
+    pid_t tracer;
 };
 
 bool process_read_status(pid_t thread, struct process_status *status);
 
 /* Whether `pid` names a process that memwatch can watch. */
 bool process_check_watchable(pid_t pid, struct error *error);
+
+/* As after vfork, until the exec. */
+bool process_shares_parents_memory(pid_t pid);
+
+/* Appends its threads, oldest first. */
+void process_list_threads(pid_t pid, pid_list *threads);
 
 /* The leader if it lives, or else another live thread; 0 if there is none. */
 pid_t process_find_live_thread(pid_t pid);

@@ -14,8 +14,16 @@ struct marker {
     size_t prefix_length;
 };
 
+/* One name of a function. */
+struct alias {
+    const struct allocator_function *row;
+    const struct allocator *allocator;
+    uint64_t address;
+};
+
 struct matching {
     VEC(struct marker) markers;
+    VEC(struct alias) aliases;
     const struct allocator *fallback;
     bool has_others; /* than glibc's */
     struct allocator_match *match;
@@ -74,18 +82,51 @@ static bool has_allocator(const struct allocator_match *match, const struct allo
     return false;
 }
 
-static void add_function(struct allocator_match *match, const struct elf_symbol *symbol,
-                         struct call_shape shape)
+static void add_function(struct allocator_match *match, struct matched_function function)
 {
     vec_for_each (known, &match->functions) {
-        if (known->address != symbol->address)
+        if (known->address != function.address)
             continue;
         /* If malloc and operator new are one function, it must be treated as able to throw. */
-        if (shape.action == CALL_ALLOCATE_OR_THROW)
-            known->shape = shape;
+        if (function.shape.action == CALL_ALLOCATE_OR_THROW && !known->row->twin)
+            *known = function;
         return;
     }
-    vec_push(&match->functions, (struct matched_function){symbol->address, symbol->size, shape});
+    vec_push(&match->functions, function);
+}
+
+/* 0 too if the name is not unique, as with two copies of one allocator. */
+static uint64_t address_of_twin(const struct matching *matching, const struct alias *of)
+{
+    uint64_t address = 0;
+
+    vec_for_each (alias, &matching->aliases) {
+        if (alias->allocator != of->allocator || strcmp(alias->row->name, of->row->twin) != 0)
+            continue;
+        if (address != 0 && address != alias->address)
+            return 0;
+        address = alias->address;
+    }
+    return address;
+}
+
+static void find_twins(const struct matching *matching)
+{
+    vec_for_each (function, &matching->match->functions) {
+        vec_for_each (alias, &matching->aliases) {
+            if (alias->address == function->address && alias->row->twin && function->twin == 0)
+                function->twin = address_of_twin(matching, alias);
+        }
+    }
+}
+
+static bool has_alias(const struct matching *matching, struct alias alias)
+{
+    vec_for_each (known, &matching->aliases) {
+        if (memcmp(known, &alias, sizeof(alias)) == 0)
+            return true;
+    }
+    return false;
 }
 
 static void note_function(const struct elf_symbol *symbol, void *context)
@@ -104,7 +145,11 @@ static void note_function(const struct elf_symbol *symbol, void *context)
         shape.is_glibc = marker->allocator->has_glibc_headers && !matching->has_others;
         if (!has_allocator(matching->match, marker->allocator))
             vec_push(&matching->match->allocators, marker->allocator);
-        add_function(matching->match, symbol, shape);
+        add_function(matching->match,
+                     (struct matched_function){symbol->address, symbol->size, shape, .row = row});
+        struct alias alias = {row, marker->allocator, symbol->address};
+        if (shape.action != CALL_FREE && !has_alias(matching, alias))
+            vec_push(&matching->aliases, alias);
     }
 }
 
@@ -122,6 +167,8 @@ void allocator_match_find(struct allocator_match *match, Elf *elf, Elf *debug)
         elf_visit_functions(elf, note_function, &matching);
         elf_visit_functions(debug, note_function, &matching);
     }
+    find_twins(&matching);
+    vec_free(&matching.aliases);
     vec_free(&matching.markers);
 }
 
@@ -142,4 +189,12 @@ const char *allocator_match_hidden(const struct allocator_match *match, Elf *elf
             return allocator->name;
     }
     return NULL;
+}
+
+struct probe_needs allocator_match_needs(struct call_shape shape)
+{
+    unsigned arguments =
+        1U << shape.size_arg | 1U << shape.count_arg | 1U << shape.block_arg | 1U << shape.out_arg;
+
+    return (struct probe_needs){arguments & ~1U, .frame = shape.action != CALL_FREE};
 }

@@ -33,7 +33,7 @@ static void check_programs(checkup *lines, struct tracer_limits limits, const po
 {
     struct error error;
     struct tracer *tracer =
-        tracer_create(limits, (struct tracing_policy){MODE_EXACT, 1}, pools, &error);
+        tracer_create(limits, (struct tracing_policy){MODE_EXACT, .budget = 1}, pools, &error);
 
     checkup_add(lines, tracer ? VERDICT_OK : VERDICT_FAILURE, "BPF",
                 must_strdup(tracer ? "the kernel takes memwatch's programs" : error.message));

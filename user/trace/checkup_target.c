@@ -37,8 +37,8 @@ static void note_hook(struct survey *survey, const char *subject, const char *wh
 
 static void note_hooks(struct survey *survey, const struct module *module)
 {
-    vec_for_each (name, &module->plan.allocators)
-        note_hook(survey, "allocator", *name, module->name);
+    vec_for_each (allocator, &module->plan.heap.allocators)
+        note_hook(survey, "allocator", (*allocator)->name, module->name);
     vec_for_each (pool, &module->plan.pools) {
         if (has_pool(survey, *pool))
             continue;

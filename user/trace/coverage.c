@@ -1,6 +1,7 @@
 #include "user/trace/coverage.h"
 
 #include "user/base/clock.h"
+#include "user/trace/gating.h"
 
 /* Just after an exec there is no allocator yet, since the loader has still to map the C library. */
 static const double LOADING_SECONDS = 0.5;
@@ -39,8 +40,8 @@ static void add_allocator_name(struct worker_facts *facts, const char *name)
 
 void coverage_describe_module(const struct module *module, struct worker_facts *facts)
 {
-    vec_for_each (name, &module->plan.allocators)
-        add_allocator_name(facts, *name);
+    vec_for_each (allocator, &module->plan.heap.allocators)
+        add_allocator_name(facts, (*allocator)->name);
     add_file_spot(facts, BLIND_UNREADABLE_FILE, module, module_problem(module));
     add_file_spot(facts, BLIND_HIDDEN_ALLOCATOR, module, module->plan.hidden_allocator);
     blind_spots_add(&facts->blind_spots, BLIND_FOREIGN_CODE, module->is_foreign, NULL);
@@ -64,11 +65,27 @@ static void describe_absence(const struct worker *worker, struct worker_facts *f
     else if (has_exited && !worker->was_probed && worker->heap_phase == HEAP_RECORDING)
         blind_spots_add(&facts->blind_spots, BLIND_WORKER_MISSED, 1, NULL);
     blind_spots_add(&facts->blind_spots, BLIND_HEAP_NOT_TRACED,
-                    facts->tracing.state != TRACING_EXACT, NULL);
+                    !tracing_is_continuous(&facts->tracing), NULL);
+    blind_spots_add(&facts->blind_spots, BLIND_HEAP_SAMPLED,
+                    facts->tracing.state == TRACING_SAMPLED, NULL);
     blind_spots_add(&facts->blind_spots, BLIND_POOLS_NOT_TRACED, facts->tracing.pools_are_paused,
                     NULL);
     if (!facts->seen_from_start || worker->state.heap_space != worker->state.space)
         blind_spots_add(&facts->blind_spots, BLIND_LATE_ATTACH, 1, NULL);
+}
+
+static void describe_routes(const struct worker *worker, struct worker_facts *facts)
+{
+    const char *refusal = worker->gating.refusal;
+
+    gating_describe(worker, &facts->tracing);
+    blind_spots_add(&facts->blind_spots, BLIND_GATE_REFUSED, refusal != NULL, refusal);
+    vec_for_each (attachment, &worker->attachments) {
+        add_file_spot(facts, BLIND_GATE_REFUSED, attachment->module, attachment->obstacle);
+        if (attachment->route == ROUTE_BLOCKED)
+            add_file_spot(facts, BLIND_PROBE_FAILED, attachment->module,
+                          "another memwatch has left it partly hooked; --inject mends that");
+    }
 }
 
 void coverage_describe(const struct worker *worker, struct worker_facts *facts)
@@ -89,5 +106,6 @@ void coverage_describe(const struct worker *worker, struct worker_facts *facts)
     }
     vec_for_each (attachment, &worker->attachments)
         facts->has_cuda |= attachment->module->plan.has_cuda;
+    describe_routes(worker, facts);
     describe_absence(worker, facts);
 }

@@ -148,6 +148,32 @@ void follower_release(struct follower *follower, pid_t pid)
         worker->is_held = false;
 }
 
+void follower_graft_held(struct follower *follower, pid_t pid)
+{
+    LOCK_SCOPE(&follower->lock);
+    struct worker *worker = hash_find(follower->roster.workers, pid);
+
+    if (worker)
+        worker_graft(&follower->roster.context, worker);
+}
+
+bool follower_unhook(struct follower *follower, struct error *error)
+{
+    LOCK_SCOPE(&follower->lock);
+    struct worker_context *context = &follower->roster.context;
+
+    if (context->policy.gate_scope == GATE_NOWHERE)
+        return true;
+    context->is_armed = false;
+    catch_up_locked(follower);
+    bool is_done = roster_unhook(&follower->roster, error);
+    uint64_t last_id = follower->roster.last_id;
+
+    /* A child that was forked meanwhile has its parent's hooks. */
+    catch_up_locked(follower);
+    return last_id == follower->roster.last_id ? is_done : roster_unhook(&follower->roster, error);
+}
+
 void follower_arm(struct follower *follower)
 {
     LOCK_SCOPE(&follower->lock);

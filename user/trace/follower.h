@@ -17,6 +17,8 @@ void follower_destroy(struct follower *follower);
 bool follower_adopt_trees(struct follower *follower, const pid_list *roots);
 bool follower_adopt_held(struct follower *follower, pid_t pid);
 void follower_release(struct follower *follower, pid_t pid);
+void follower_graft_held(struct follower *follower, pid_t pid);
+bool follower_unhook(struct follower *follower, struct error *error);
 void follower_arm(struct follower *follower);
 void follower_wish(struct follower *follower, uint64_t worker, enum tracing_wish wish);
 int follower_idle_doorbell(const struct follower *follower);

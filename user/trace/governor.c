@@ -87,7 +87,7 @@ static void postpone(struct retrial *retrial, double now, double first_pause)
     retrial->due = now + retrial->pause;
 }
 
-static double owe(struct newcomers *newcomers, double now, double more)
+double newcomers_owe(struct newcomers *newcomers, double now, double more)
 {
     double repaid = (now - newcomers->updated) * DEBT_REPAID_PER_SECOND;
 
@@ -138,8 +138,8 @@ void governor_init(struct governor *governor, struct tracing_policy policy,
         policy.budget = fmin(policy.budget, LIGHT_BUDGET);
     *governor = (struct governor){.policy = policy, .born = newcomers ? now : 0, .now = now};
     start_recording(governor, burst(governor), false);
-    if (policy.mode == MODE_LIGHT ||
-        (policy.mode == MODE_AUTO && newcomers && owe(newcomers, now, 0) > MOST_NEWCOMER_DEBT))
+    if (policy.mode == MODE_LIGHT || (policy.mode == MODE_AUTO && newcomers &&
+                                      newcomers_owe(newcomers, now, 0) > MOST_NEWCOMER_DEBT))
         pause_heap(governor);
 }
 
@@ -171,6 +171,7 @@ static double take_costs(struct governor *governor, double elapsed, const struct
 static void account(struct governor *governor, double now, const struct spending *spending)
 {
     double elapsed = fmax(now - governor->now, 1e-6);
+    double paced = fmax(spending->costs[COST_SAMPLES] - governor->spending.costs[COST_SAMPLES], 0);
     double cost = take_costs(governor, elapsed, spending);
     double waited =
         governor->spending.waited > 0 ? fmax(spending->waited - governor->spending.waited, 0) : 0;
@@ -179,6 +180,8 @@ static void account(struct governor *governor, double now, const struct spending
     double share = fmin(cost / own_time, 1);
 
     book_spending(governor, now, cost);
+    /* The gate's bursts end by themselves, so they count only towards the minute. */
+    cost -= paced;
     governor->spending.waited = spending->waited;
     governor->allowance = fmin(fmax(governor->allowance, 0) + earned - cost,
                                fmax(governor->allowance, burst(governor)));
@@ -208,7 +211,7 @@ static bool is_to_blame(const struct governor *governor, enum cost_family family
     double all = 0;
 
     for (int each = 0; each < COST_FAMILIES; each++)
-        all += governor->recent_costs[each];
+        all += each == COST_SAMPLES ? 0 : governor->recent_costs[each];
     return governor->recent_costs[family] > all * BLAME_SHARE;
 }
 
@@ -232,7 +235,7 @@ static void cut_back(struct governor *governor, struct newcomers *newcomers)
             return;
         }
         if (is_starting_up(governor))
-            owe(newcomers, governor->now, governor->phase_cost);
+            newcomers_owe(newcomers, governor->now, governor->phase_cost);
         pause_heap(governor);
         /* The probes take a moment to go, and the pools are not to blame for that. */
         governor->allowance = burst(governor) / 2;
@@ -293,8 +296,9 @@ void governor_retire(struct governor *governor, struct newcomers *newcomers, dou
 {
     account(governor, now, spending);
     if (governor->heap == HEAP_RECORDING && is_starting_up(governor))
-        owe(newcomers, now,
-            spending->costs[COST_HEAP] - (now - governor->born) * governor->policy.budget);
+        newcomers_owe(newcomers, now,
+                      spending->costs[COST_HEAP] -
+                          (now - governor->born) * governor->policy.budget);
     if (governor->heap == HEAP_FREES_ONLY)
         end_window(governor);
     governor->is_window = false;
@@ -307,6 +311,12 @@ void governor_wish(struct governor *governor, enum tracing_wish wish)
         if (governor->now - governor->wanted_until > FIRST_WINDOW_PAUSE)
             governor->next_window = (struct retrial){0};
         governor->wanted_until = governor->now + WISH_SECONDS;
+        return;
+    }
+    if (wish == WISH_GATE) {
+        if (governor->policy.mode == MODE_AUTO && !governor->is_pinned &&
+            (governor->heap != HEAP_RECORDING || governor->is_window))
+            start_recording(governor, burst(governor), false);
         return;
     }
     governor->is_pinned = wish == WISH_PIN;

@@ -56,6 +56,9 @@ struct newcomers {
     double updated;
 };
 
+/* Adds to the debt, less what time has repaid, and returns it. */
+double newcomers_owe(struct newcomers *newcomers, double now, double more);
+
 /* `newcomers` is NULL for a worker that was running before. */
 void governor_init(struct governor *governor, struct tracing_policy policy,
                    struct newcomers *newcomers, double now);

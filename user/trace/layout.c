@@ -2,6 +2,7 @@
 
 #include "user/base/clock.h"
 #include "user/base/text.h"
+#include "user/inject/image.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -18,8 +19,19 @@ static void note_problem(struct layout *layout, const struct code_mapping *mappi
     blind_spots_add(&layout->problems, BLIND_UNREADABLE_FILE, 1, detail);
 }
 
+static void add_placement(struct layout *layout, struct placement placement)
+{
+    /* A file's code may be split over several mappings, which follow each other. */
+    if (layout->placements.count > 0 &&
+        memcmp(vec_last(&layout->placements), &placement, sizeof(placement)) == 0)
+        return;
+    vec_push(&layout->placements, placement);
+    if (placement.module->plan.is_gate && layout->gate == 0)
+        layout->gate = placement.bias;
+}
+
 static void add_region(struct layouts *layouts, struct layout *layout,
-                       const struct code_mapping *mapping, const struct module *module,
+                       const struct code_mapping *mapping, struct module *module,
                        struct runtime_search *runtimes)
 {
     uint64_t address;
@@ -34,6 +46,7 @@ static void add_region(struct layouts *layouts, struct layout *layout,
         .bias = mapping->start - address,
         .module = module->original->id,
     };
+    add_placement(layout, (struct placement){module, region.bias});
     runtime_search_add(runtimes, &module->runtime, module->name, region.bias);
     if (kernel_map_put(layouts->kernel->maps.regions, &key, &region))
         layout->ref.region_count++;
@@ -64,6 +77,7 @@ static bool add_mappings(struct layouts *layouts, struct layout *layout, pid_t t
     vec_for_each (mapping, mappings) {
         struct module *module = modules_acquire(layouts->modules, thread, mapping);
 
+        layout->may_be_hooked |= gate_image_is_named(path_basename(mapping->path));
         if (module) {
             vec_push(&layout->modules, module);
             add_region(layouts, layout, mapping, module, &runtimes);
@@ -97,6 +111,15 @@ struct layout *layouts_read(struct layouts *layouts, pid_t thread, uint32_t code
     return layout;
 }
 
+bool layout_has(const struct layout *layout, const struct module *module)
+{
+    for (size_t i = 0; layout && i < layout->modules.count; i++) {
+        if (layout->modules.items[i] == module)
+            return true;
+    }
+    return false;
+}
+
 struct layout *layout_retain(struct layout *layout)
 {
     layout->users++;
@@ -122,6 +145,7 @@ static void layout_destroy(struct layout *layout)
     vec_for_each (module, &layout->modules)
         module_release(*module);
     vec_free(&layout->modules);
+    vec_free(&layout->placements);
     blind_spots_free(&layout->problems);
     free(layout);
 }

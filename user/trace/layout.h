@@ -7,10 +7,18 @@
 #include "user/base/blind_spot.h"
 #include "user/trace/modules.h"
 
+struct placement {
+    struct module *module;
+    uint64_t bias; /* what is added to its ELF addresses */
+};
+
 struct layout {
     struct layout_ref ref;
     module_list modules;
-    blind_spot_list problems; /* with files that have no module */
+    VEC(struct placement) placements; /* a file can have several, or none */
+    uint64_t gate;                    /* the address of this release's gate, or 0 */
+    bool may_be_hooked;               /* something goes by the gate's name */
+    blind_spot_list problems;         /* with files that have no module */
     unsigned users;
     double unused_since;
 };
@@ -25,6 +33,9 @@ struct layouts {
 
 /* Reads /proc and gives the regions to the kernel. Retained; NULL if the process is gone. */
 struct layout *layouts_read(struct layouts *layouts, pid_t thread, uint32_t code_epoch);
+
+/* Takes NULL. */
+bool layout_has(const struct layout *layout, const struct module *module);
 
 struct layout *layout_retain(struct layout *layout);
 

@@ -3,6 +3,7 @@
 #include "user/base/job_pool.h"
 #include "user/base/text.h"
 #include "user/base/thread.h"
+#include "user/inject/image.h"
 
 #include <errno.h>
 
@@ -46,6 +47,7 @@ static void module_destroy(struct module *module)
     debug_files_close(&module->debug);
     close_pointee(&module->fd);
     probe_plan_free(&module->plan);
+    hook_plan_free(&module->hooks);
     runtime_file_free(&module->runtime);
     vec_free(&module->segments);
     free(module->table.problem);
@@ -82,6 +84,13 @@ const char *module_problem(const struct module *module)
     const struct unwind_table *table = &module->original->table;
 
     return module->problem || table->is_building ? module->problem : table->problem;
+}
+
+const struct hook_plan *module_hooks(struct module *module)
+{
+    if (!module->hooks.is_made)
+        hook_plan_make(&module->hooks, &module->plan.heap, module->fd);
+    return &module->hooks;
 }
 
 /* Stripping keeps a build ID but changes the symbols, so sizes must agree too. */
@@ -135,7 +144,10 @@ static void read_file(struct modules *modules, struct module *module, pid_t thre
     /* From this very file: another's offsets could put a breakpoint inside an instruction. */
     AUTO_ELF Elf *debug =
         module->debug.separate >= 0 ? elf_file_open(module->debug.separate, &error) : NULL;
-    probe_plan_make(&module->plan, modules->registry, elf, debug);
+    if (gate_image_is_named(module->name) && gate_image_is_in(module->fd))
+        probe_plan_make_for_gate(&module->plan);
+    else
+        probe_plan_make(&module->plan, modules->registry, elf, debug);
     runtime_file_read(&module->runtime, elf);
 }
 

@@ -12,6 +12,7 @@
 #include "user/runtime/runtime_file.h"
 #include "user/symbolize/native.h"
 #include "user/trace/codes.h"
+#include "user/trace/hook_plan.h"
 #include "user/trace/probe_plan.h"
 #include "user/trace/unwind_table.h"
 
@@ -42,6 +43,7 @@ struct module {
     struct file_identity identity;
     struct build_id build_id;
     struct unwind_table table;
+    struct hook_plan hooks;
     struct native_symbolizer *symbolizer;
     atomic_uint users;
     unsigned idle_rounds;
@@ -72,6 +74,9 @@ void module_release(struct module *module);
 
 /* Why it can't be used or unwound through, or NULL. */
 const char *module_problem(const struct module *module);
+
+/* Of a file with an allocator. The first call makes it, so only one thread at a time may call. */
+const struct hook_plan *module_hooks(struct module *module);
 
 /* Tables that are not built yet. */
 size_t modules_pending(struct modules *modules);

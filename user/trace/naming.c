@@ -1,6 +1,7 @@
 #include "user/trace/naming.h"
 
 #include "user/base/text.h"
+#include "user/inject/image.h"
 
 static const enum stack_cut CUT_OF_ENDING[] = {
     [ENDING_COMPLETE] = CUT_NONE,
@@ -76,14 +77,23 @@ static bool is_python_itself(const char *module)
     return text_starts_with(module, "python") || text_starts_with(module, "libpython");
 }
 
-/* Python takes another path through its own code once a line is hot, yet it is the same line. */
 static void add_native(struct naming *naming, uint64_t word)
 {
-    if (!modules_name_frame(naming->modules, word, &naming->frames))
+    size_t before = naming->frames.count;
+
+    if (!modules_name_frame(naming->modules, word, &naming->frames)) {
         add_owned(naming, frame_create(&(struct frame){.address = word & ~FRAME_OUTSIDE_MODULES}));
-    else if (is_python_itself((*vec_last(&naming->frames))->module))
+        add_to_key(naming, word);
         return;
-    add_to_key(naming, word);
+    }
+    const char *module = (*vec_last(&naming->frames))->module;
+
+    /* Python takes another path through its own code once a line is hot, yet it is the same line.
+     */
+    if (gate_image_is_named(module))
+        naming->frames.count = before;
+    else if (!is_python_itself(module))
+        add_to_key(naming, word);
 }
 
 struct stack *naming_name_stack(struct modules *modules, struct raw_stack *raw)

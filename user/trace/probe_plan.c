@@ -1,7 +1,7 @@
 #include "user/trace/probe_plan.h"
 
 #include "user/elf/probe_sites.h"
-#include "user/trace/allocator_match.h"
+#include "user/inject/image.h"
 #include "user/trace/call_match.h"
 
 struct planner {
@@ -25,14 +25,6 @@ static void add_probe(struct planner *planner, enum probe_group group, uint64_t 
     vec_push(&list->cookies, cookie);
 }
 
-static struct probe_needs needs_of_shape(struct call_shape shape)
-{
-    unsigned arguments =
-        1U << shape.size_arg | 1U << shape.count_arg | 1U << shape.block_arg | 1U << shape.out_arg;
-
-    return (struct probe_needs){arguments & ~1U, .frame = shape.action != CALL_FREE};
-}
-
 /* An exception that unwinds through a uretprobe aborts the process, even if it is caught above. */
 static bool takes_uretprobe(struct call_shape shape)
 {
@@ -42,7 +34,7 @@ static bool takes_uretprobe(struct call_shape shape)
 static void plan_heap_entry(struct planner *planner, const struct matched_function *function)
 {
     uint64_t site = probe_sites_entry(&planner->reader, function->address, function->size,
-                                      needs_of_shape(function->shape));
+                                      allocator_match_needs(function->shape));
 
     add_probe(planner, function->shape.block_arg ? PROBES_HEAP_FREES : PROBES_HEAP_ENTRIES, site,
               (union call_cookie){function->shape}.bits);
@@ -55,16 +47,14 @@ static void plan_heap_entry(struct planner *planner, const struct matched_functi
 /* A tail jump out of operator new needs no probe: it ends in a function that has its own. */
 static void plan_heap(struct planner *planner, Elf *elf, Elf *debug)
 {
-    struct allocator_match match = {0};
+    struct allocator_match *match = &planner->plan->heap;
     struct exit_sites exits = {0};
 
-    allocator_match_find(&match, elf, debug);
-    planner->plan->hidden_allocator = allocator_match_hidden(&match, elf);
-    vec_for_each (allocator, &match.allocators)
-        vec_push(&planner->plan->allocators, (*allocator)->name);
-    vec_for_each (function, &match.functions)
+    allocator_match_find(match, elf, debug);
+    planner->plan->hidden_allocator = allocator_match_hidden(match, elf);
+    vec_for_each (function, &match->functions)
         plan_heap_entry(planner, function);
-    vec_for_each (function, &match.functions) {
+    vec_for_each (function, &match->functions) {
         if (function->shape.action == CALL_ALLOCATE_OR_THROW)
             probe_sites_exits(&planner->reader, function->address, &planner->with_uretprobe,
                               &exits);
@@ -73,7 +63,6 @@ static void plan_heap(struct planner *planner, Elf *elf, Elf *debug)
         add_probe(planner, PROBES_HEAP_RETS, *address, RETURN_BY_RET_INSTRUCTION);
     planner->plan->may_miss_returns |= exits.may_be_incomplete;
     exit_sites_free(&exits);
-    allocator_match_free(&match);
 }
 
 static struct probe_needs needs_of_recipe(const struct recipe *recipe)
@@ -168,6 +157,20 @@ void probe_plan_make(struct probe_plan *plan, const struct registry *registry, E
     vec_free(&planner.with_uretprobe);
 }
 
+static void add_gate_probe(struct probe_list *list, enum gate_symbol symbol, uint64_t cookie)
+{
+    vec_push(&list->offsets, gate_image_address(symbol));
+    vec_push(&list->cookies, cookie);
+}
+
+void probe_plan_make_for_gate(struct probe_plan *plan)
+{
+    *plan = (struct probe_plan){.is_gate = true};
+    add_gate_probe(&plan->groups[PROBES_HEAP_FREES], GATE_RELEASED,
+                   (union call_cookie){{.action = CALL_GATE_RELEASE}}.bits);
+    add_gate_probe(&plan->groups[PROBES_HEAP_RETS], GATE_SAMPLED, RETURN_BY_GATE);
+}
+
 bool probe_plan_is_empty(const struct probe_plan *plan)
 {
     return plan->groups[PROBES_HEAP_FREES].offsets.count == 0 &&
@@ -181,7 +184,7 @@ void probe_plan_free(struct probe_plan *plan)
         vec_free(&plan->groups[group].offsets);
         vec_free(&plan->groups[group].cookies);
     }
-    vec_free(&plan->allocators);
+    allocator_match_free(&plan->heap);
     vec_free(&plan->pools);
     vec_free(&plan->unhooked_pools);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "user/catalog/registry.h"
+#include "user/trace/allocator_match.h"
 
 #include <gelf.h>
 
@@ -26,17 +27,22 @@ struct probe_list {
 struct probe_plan {
     struct probe_list groups[PROBE_GROUPS];
 
-    VEC(const char *) allocators; /* their names; empty for most files */
+    struct allocator_match heap; /* empty for most files */
     VEC(const struct pool *) pools;
     bool has_cuda;
 
     const char *hidden_allocator; /* one that is in the file without symbols, or NULL */
     VEC(const char *) unhooked_pools;
     bool may_miss_returns;
+    bool is_gate;
 };
 
 /* `debug` is the separate debug file, or NULL. */
 void probe_plan_make(struct probe_plan *plan, const struct registry *registry, Elf *elf,
                      Elf *debug);
+
+/* For a file that holds this release's gate. */
+void probe_plan_make_for_gate(struct probe_plan *plan);
+
 bool probe_plan_is_empty(const struct probe_plan *plan);
 void probe_plan_free(struct probe_plan *plan);

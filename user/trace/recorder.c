@@ -108,7 +108,7 @@ static void read_books(const struct books *books, double now, struct worker_read
     vec_for_each (pool, &worker->pools) {
         settle_device(&pool->device, pool->name, worker, books);
         /* Without the heap's probes, a buffer can go back to malloc unseen. */
-        if (pool->device == DEVICE_HOST && worker->facts.tracing.state != TRACING_EXACT)
+        if (pool->device == DEVICE_HOST && !worker_sees_every_free(&worker->facts))
             pool->estimated_bytes = pool->held_bytes - pool->in_use.bytes;
     }
     worker->facts.unknown_cuda_frees = books->unknown_cuda_frees;

@@ -2,6 +2,7 @@
 
 #include "user/trace/calibrate.h"
 #include "user/trace/coverage.h"
+#include "user/trace/gating.h"
 #include "user/trace/steering.h"
 
 #include <bpf/bpf.h>
@@ -23,6 +24,25 @@ static void drop(struct roster *roster, struct worker *worker)
 {
     hash_remove(roster->workers, worker);
     worker_destroy(&roster->context, worker);
+}
+
+bool roster_unhook(struct roster *roster, struct error *error)
+{
+    struct error cause;
+    bool is_done = true;
+
+    hash_for_each (worker, roster->workers)
+        worker_close_links(&roster->context, worker);
+    job_pool_wait(roster->context.closer);
+    hash_for_each (worker, roster->workers) {
+        if (!gating_remove(worker, &cause))
+            is_done =
+                error_set(error,
+                          "the gate stays in PID %d, since %s; it is idle there, and the next "
+                          "`memwatch -p %d --inject` removes it",
+                          worker->pid, cause.message, worker->pid);
+    }
+    return is_done;
 }
 
 void roster_free(struct roster *roster)
@@ -189,8 +209,10 @@ void roster_govern(struct roster *roster)
 
 void roster_wish(struct roster *roster, uint64_t id, enum tracing_wish wish)
 {
+    if (wish == WISH_GATE)
+        roster->context.policy.gate_scope = GATE_ANYWHERE;
     hash_for_each (worker, roster->workers) {
-        if (worker->facts.id == id)
+        if (worker->facts.id == id || wish == WISH_GATE)
             steering_wish(&roster->context, worker, wish);
     }
 }

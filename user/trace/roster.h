@@ -15,6 +15,9 @@ struct roster {
 void roster_init(struct roster *roster, const struct kernel *kernel, struct modules *modules,
                  struct tracing_policy policy);
 
+/* Takes the gate out of every worker's way. False if any keeps its hooks; those are idle. */
+bool roster_unhook(struct roster *roster, struct error *error);
+
 /* Detaches from all workers, and waits for that. */
 void roster_free(struct roster *roster);
 

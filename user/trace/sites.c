@@ -95,7 +95,7 @@ void sites_read(struct sites *sites, live_site_list *list)
         struct slot *slot = &sites->slots[index];
         struct site_totals totals = sites->totals[index];
 
-        if (!slot->stack || totals.count <= 0)
+        if (!slot->stack || totals.blocks <= 0)
             continue;
         vec_push(list, (struct live_site){slot->key.space, raw_stack_retain(slot->stack), totals});
     }
@@ -158,7 +158,7 @@ uint64_t sites_reclaim(struct sites *sites, const struct live_spaces *live)
             sites_drain(sites);
         if (!slot->stack)
             continue;
-        int64_t blocks = sites->totals[index].count;
+        int64_t blocks = sites->totals[index].blocks;
         bool is_unwanted = blocks == 0 && (is_crowded || slot->unlisted_at != 0);
         if ((is_unwanted || space_is_gone(live, slot->key.space)) && is_ripe(sites, index, now)) {
             orphaned_blocks += (uint64_t)blocks;

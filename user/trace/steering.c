@@ -3,21 +3,14 @@
 #include "user/base/clock.h"
 #include "user/proc/footprint.h"
 #include "user/proc/process.h"
+#include "user/trace/gating.h"
+#include "user/trace/routes.h"
 
 /* Most children exec within this time, which rids them of all breakpoints for nothing. */
 static const double TIME_TO_EXEC = 0.05;
 
 /* Seconds of cost in one tick. */
 static const double WORTH_A_CLOSER_LOOK = 0.001;
-
-static void steer(const struct worker_context *context, const struct worker *worker,
-                  enum heap_phase phase, bool renews_heap)
-{
-    struct steering steering = {(uint64_t)worker->pid, phase, renews_heap,
-                                worker->pools_are_paused};
-
-    kernel_steer(context->kernel, &steering);
-}
 
 static int64_t anonymous_bytes(const struct worker *worker)
 {
@@ -35,13 +28,15 @@ static void change_phase(struct worker_context *context, struct worker *worker)
 
     worker->heap_phase = phase;
     if (phase == HEAP_RECORDING) {
-        steer(context, worker, HEAP_IGNORED, true);
+        worker_steer(context, worker, HEAP_IGNORED, true);
+        worker->gating.is_tuned = false;
         worker_match_links(context, worker);
-        steer(context, worker, HEAP_RECORDING, false);
+        worker_steer(context, worker, HEAP_RECORDING, false);
         worker->anonymous_at_recording = anonymous_bytes(worker);
         return;
     }
-    steer(context, worker, phase, phase == HEAP_IGNORED && worker->governor.window_time == 0);
+    worker_steer(context, worker, phase,
+                 phase == HEAP_IGNORED && worker->governor.window_time == 0);
     if (phase == HEAP_FREES_ONLY)
         worker->facts.tracing.window_growth =
             anonymous_bytes(worker) - worker->anonymous_at_recording;
@@ -65,7 +60,7 @@ static void carry_out(struct worker_context *context, struct worker *worker)
         change_phase(context, worker);
     if (worker->pools_are_paused != pauses_pools) {
         worker->pools_are_paused = pauses_pools;
-        steer(context, worker, worker->heap_phase, false);
+        worker_steer(context, worker, worker->heap_phase, false);
         worker_match_links(context, worker);
     }
     governor_describe(&worker->governor, &worker->facts.tracing);
@@ -87,12 +82,12 @@ void steering_begin(struct worker_context *context, struct worker *worker, bool 
  */
 static void shed_breakpoints(struct worker_context *context, struct worker *worker)
 {
+    if (worker->heap_phase == HEAP_IGNORED) {
+        worker->heap_phase = HEAP_RECORDING;
+        worker_match_links(context, worker);
+        worker->heap_phase = HEAP_IGNORED;
+    }
     worker->has_parents_breakpoints = false;
-    if (worker->heap_phase != HEAP_IGNORED)
-        return;
-    worker->heap_phase = HEAP_RECORDING;
-    worker_match_links(context, worker);
-    worker->heap_phase = HEAP_IGNORED;
     worker_match_links(context, worker);
 }
 
@@ -122,13 +117,36 @@ void steering_tick(struct worker_context *context, struct worker *worker)
     struct spending spending = spending_of(worker);
     governor_tick(&worker->governor, &context->newcomers, clock_now(), &spending);
     carry_out(context, worker);
+    if (!worker->is_held && routes_include(worker, ROUTE_PENDING))
+        worker_update(context, worker);
+}
+
+/* Samples and exact counts can't share a ledger, and the gate forgets only without its probes. */
+static void stop_sampling(struct worker_context *context, struct worker *worker)
+{
+    worker->heap_phase = HEAP_IGNORED;
+    worker_steer(context, worker, HEAP_IGNORED, true);
+    worker_match_links(context, worker);
+    job_pool_wait(context->closer);
 }
 
 void steering_wish(struct worker_context *context, struct worker *worker, enum tracing_wish wish)
 {
+    bool was_pinned = worker->governor.is_pinned;
+
     governor_wish(&worker->governor, wish);
-    if (worker_refresh_state(context, worker))
-        carry_out(context, worker);
+    if (!worker_refresh_state(context, worker))
+        return;
+    if (was_pinned != worker->governor.is_pinned && routes_include(worker, ROUTE_GATE))
+        stop_sampling(context, worker);
+    if (wish == WISH_GATE) {
+        free(worker->gating.refusal);
+        worker->gating.refusal = NULL;
+        worker->gating.tries = 0;
+    }
+    carry_out(context, worker);
+    if (wish != WISH_WINDOW)
+        worker_match_links(context, worker);
 }
 
 void steering_end(struct worker_context *context, struct worker *worker)
@@ -136,6 +154,7 @@ void steering_end(struct worker_context *context, struct worker *worker)
     bool was_draining = worker->heap_phase == HEAP_FREES_ONLY;
 
     struct spending spending = spending_of(worker);
+    gating_retire(context, worker);
     governor_retire(&worker->governor, &context->newcomers, clock_now(), &spending);
     governor_describe(&worker->governor, &worker->facts.tracing);
     worker->facts.tracing.pools_are_paused = worker->pools_are_paused;

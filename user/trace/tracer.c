@@ -2,6 +2,7 @@
 
 #include "bpf/sampling.h"
 #include "user/base/clock.h"
+#include "user/inject/gate_memory.h"
 #include "user/trace/blocks.h"
 #include "user/trace/bookkeeper.h"
 #include "user/trace/follower.h"
@@ -12,6 +13,7 @@
 #include "user/trace/recorder.h"
 #include "user/trace/vitals.h"
 
+#include <math.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -57,6 +59,7 @@ static bool start(struct tracer *tracer, struct ledger_capacity capacity, struct
     if (!kernel_load(&tracer->kernel, sizes, error))
         return false;
     tracer->kernel.worker_globals->paces_mappings = tracer->policy.mode != MODE_EXACT;
+    tracer->kernel.worker_globals->gate_bytes = (uint32_t)gate_size();
     tracer->modules = modules_create(&tracer->kernel, &tracer->registry);
     if (modules_follow_codes(tracer->modules, error))
         tracer->bookkeeper = bookkeeper_create(&tracer->kernel, capacity, error);
@@ -114,6 +117,16 @@ void tracer_release(struct tracer *tracer, pid_t pid)
     follower_release(tracer->follower, pid);
 }
 
+void tracer_graft_held(struct tracer *tracer, pid_t pid)
+{
+    follower_graft_held(tracer->follower, pid);
+}
+
+bool tracer_unhook(struct tracer *tracer, struct error *error)
+{
+    return follower_unhook(tracer->follower, error);
+}
+
 void tracer_settle(struct tracer *tracer)
 {
     follower_catch_up(tracer->follower);
@@ -158,10 +171,30 @@ static double total_age_of(const struct site_totals *totals, const struct worker
                            double now)
 {
     uint64_t now_ms = (uint64_t)(now * 1000);
-    double age = (double)(int64_t)(now_ms * (uint64_t)totals->count - totals->births) / 1000;
-    bool is_plausible = age >= 0 && age <= (now - facts->since + 1) * (double)totals->count;
+    int64_t weighted = (int64_t)(now_ms * (uint64_t)totals->weight - totals->births);
+    double age = (double)weighted / 1000 / WEIGHT_ONE;
+    bool is_plausible =
+        age >= 0 && age <= (now - facts->since + 1) * (double)totals->weight / WEIGHT_ONE;
 
-    return is_plausible && facts->tracing.state == TRACING_EXACT ? age : 0;
+    return is_plausible && tracing_is_continuous(&facts->tracing) ? age : 0;
+}
+
+/* Two standard deviations, widened where they rest on few samples. */
+static int64_t error_of(const struct site_totals *totals)
+{
+    if (totals->sampled_blocks <= 0 || totals->variance <= 0)
+        return 0;
+    double variance = (double)totals->variance * (1 + 2.0 / totals->sampled_blocks);
+    return llround(2 * sqrt(variance) * VARIANCE_UNIT_BYTES);
+}
+
+/* Small blocks that were all taken may have had others that were not. */
+static bool is_estimated(const struct site_totals *totals, const struct tracing *tracing)
+{
+    bool is_all_large = totals->bytes / totals->blocks >= GATE_LARGE_BYTES;
+
+    return totals->sampled_blocks > 0 ||
+           (tracing->state == TRACING_SAMPLED ? !is_all_large : tracing->state != TRACING_EXACT);
 }
 
 static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
@@ -180,10 +213,10 @@ static void deal_out_sites(struct tracer *tracer, const live_site_list *sites,
         struct site_reading reading = {
             .stack = stack_retain(naming_name_stack(tracer->modules, site->stack)),
             .place = HEAP_PLACE,
-            .estimated =
-                site->totals.sampled_blocks > 0 || worker->facts.tracing.state != TRACING_EXACT,
+            .estimated = is_estimated(&site->totals, &worker->facts.tracing),
+            .error_bytes = error_of(&site->totals),
             .live_bytes = MAX(site->totals.bytes, 0),
-            .live_count = site->totals.count,
+            .live_count = MAX((site->totals.weight + WEIGHT_ONE / 2) / WEIGHT_ONE, 1),
             .total_age = total_age_of(&site->totals, &worker->facts, observation->time),
         };
         vec_push(&worker->sites, reading);

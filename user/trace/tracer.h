@@ -34,6 +34,12 @@ bool tracer_adopt_trees(struct tracer *tracer, const pid_list *roots);
 bool tracer_adopt_held(struct tracer *tracer, pid_t pid);
 void tracer_release(struct tracer *tracer, pid_t pid);
 
+/* Gives it the gate, if that is due. For the thread that has stopped it after a system call. */
+void tracer_graft_held(struct tracer *tracer, pid_t pid);
+
+/* Ends the tracing, and restores the allocators. False if a worker keeps its hooks. */
+bool tracer_unhook(struct tracer *tracer, struct error *error);
+
 /* Blocks until the tracer has dealt with all events so far, unwind tables included. */
 void tracer_settle(struct tracer *tracer);
 

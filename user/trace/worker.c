@@ -2,6 +2,8 @@
 
 #include "user/base/clock.h"
 #include "user/proc/process.h"
+#include "user/trace/gating.h"
+#include "user/trace/routes.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -36,6 +38,7 @@ void worker_inherit(struct worker_context *context, struct worker *child,
     child->facts.command = must_strdup(parent->facts.command);
     child->has_parents_breakpoints =
         parent->heap_phase != HEAP_IGNORED || parent->has_parents_breakpoints;
+    gating_inherit(child, parent);
     if (parent->layout && parent->layout->ref.code_epoch == child->state.code_epoch)
         set_layout(context, child, layout_retain(parent->layout));
 }
@@ -53,6 +56,7 @@ void worker_set_state(struct worker_context *context, struct worker *worker,
         worker->facts.is_fork = false;
         worker->has_parents_breakpoints = false;
         worker->governor.window_time = 0;
+        gating_restart(worker);
         worker->needs_update = true;
     }
     worker->state = *state;
@@ -66,6 +70,15 @@ bool worker_refresh_state(struct worker_context *context, struct worker *worker)
         return false;
     worker_set_state(context, worker, &state);
     return true;
+}
+
+void worker_steer(const struct worker_context *context, const struct worker *worker,
+                  enum heap_phase phase, bool renews_heap)
+{
+    struct steering steering = {(uint64_t)worker->pid, phase, renews_heap, worker->pools_are_paused,
+                                worker->layout ? worker->layout->gate : 0};
+
+    kernel_steer(context->kernel, &steering);
 }
 
 static void note_failure(struct worker *worker, const struct module *module, const char *cause)
@@ -97,6 +110,8 @@ static bool attach(struct worker_context *context, struct worker *worker,
     const struct module *module = attachment->module;
     struct link_target target = {worker->pid, worker->anchor, module->fd};
 
+    if (module->plan.is_gate)
+        gating_tune(context, worker);
     if (!is_safe_to_probe(context, worker)) {
         note_failure(worker, module,
                      "this kernel's return probes would crash a process that is under seccomp; "
@@ -111,11 +126,20 @@ static bool attach(struct worker_context *context, struct worker *worker,
     return false;
 }
 
+static bool is_in_use(const struct worker *worker, const struct attachment *attachment)
+{
+    return attachment->module->plan.is_gate ? routes_include(worker, ROUTE_GATE)
+                                            : attachment->route == ROUTE_PROBES;
+}
+
 /* CUDA's calls are so slow that a probe hardly shows, and its books can't be made up again. */
-static bool is_needed(const struct worker *worker, const struct module *module, enum link_set set)
+static bool is_needed(const struct worker *worker, const struct attachment *attachment,
+                      enum link_set set)
 {
     if (set == LINKS_CALLS)
-        return !worker->pools_are_paused || module->plan.has_cuda;
+        return !worker->pools_are_paused || attachment->module->plan.has_cuda;
+    if (!is_in_use(worker, attachment))
+        return false;
     return worker->heap_phase == HEAP_RECORDING ||
            (worker->heap_phase == HEAP_FREES_ONLY && set == LINKS_FREES);
 }
@@ -129,7 +153,7 @@ static bool match_links(struct worker_context *context, struct worker *worker,
     for (enum link_set set = 0; set < LINK_SETS && !attachment->has_failed; set++) {
         bool was_on = attachment->is_on[set];
 
-        attachment->is_on[set] = is_needed(worker, attachment->module, set);
+        attachment->is_on[set] = is_needed(worker, attachment, set);
         if (!attachment->is_on[set]) {
             links_close(&attachment->links[set], context->closer);
         } else if (!was_on) {
@@ -143,10 +167,28 @@ static bool match_links(struct worker_context *context, struct worker *worker,
     return has_attached && !attachment->has_failed;
 }
 
+/* True if it has attached anything. */
+static bool match_all_links(struct worker_context *context, struct worker *worker)
+{
+    bool renews_heap = routes_choose(context, worker) && worker->heap_phase == HEAP_RECORDING;
+    bool has_attached = false;
+
+    vec_for_each (attachment, &worker->attachments)
+        has_attached |= match_links(context, worker, attachment);
+    if (renews_heap)
+        worker_steer(context, worker, HEAP_RECORDING, true);
+    return has_attached;
+}
+
 void worker_match_links(struct worker_context *context, struct worker *worker)
 {
+    match_all_links(context, worker);
+}
+
+void worker_close_links(struct worker_context *context, struct worker *worker)
+{
     vec_for_each (attachment, &worker->attachments)
-        match_links(context, worker, attachment);
+        close_links(context, attachment);
 }
 
 static bool is_attached(const struct worker *worker, const struct module *module)
@@ -166,20 +208,34 @@ static void note_gap(struct worker *worker)
     blind_spots_add(&worker->facts.blind_spots, BLIND_ATTACH_GAP, 1, length);
 }
 
+/* Each gate is a file of its own, which no later program maps. */
+static void drop_old_gates(struct worker_context *context, struct worker *worker)
+{
+    for (size_t i = worker->attachments.count; i-- > 0;) {
+        struct attachment *attachment = &worker->attachments.items[i];
+
+        if (!attachment->module->plan.is_gate || layout_has(worker->layout, attachment->module))
+            continue;
+        close_links(context, attachment);
+        module_release(attachment->module);
+        *attachment = worker->attachments.items[--worker->attachments.count];
+    }
+}
+
 /* Links outlive an exec, and are kept: they catch the new program's very first allocation. */
 static void attach_new_modules(struct worker_context *context, struct worker *worker)
 {
     if (!worker->layout || !context->is_armed)
         return;
 
-    bool attached_any = false;
+    drop_old_gates(context, worker);
     vec_for_each (module, &worker->layout->modules) {
-        if (probe_plan_is_empty(&(*module)->plan) || is_attached(worker, *module))
-            continue;
-        vec_push(&worker->attachments, (struct attachment){.module = module_retain(*module)});
-        attached_any |= match_links(context, worker, vec_last(&worker->attachments));
+        if (!probe_plan_is_empty(&(*module)->plan) && !is_attached(worker, *module))
+            vec_push(&worker->attachments, (struct attachment){.module = module_retain(*module)});
     }
-    if (attached_any)
+    if (worker->state.gate != worker->layout->gate)
+        worker_steer(context, worker, worker->heap_phase, false);
+    if (match_all_links(context, worker))
         note_gap(worker);
 }
 
@@ -198,7 +254,7 @@ static void move_anchor(struct worker_context *context, struct worker *worker)
     vec_for_each (attachment, &worker->attachments) {
         struct attachment old = *attachment;
 
-        *attachment = (struct attachment){.module = old.module};
+        *attachment = (struct attachment){old.module, old.route, .obstacle = old.obstacle};
         match_links(context, worker, attachment);
         close_links(context, &old);
     }
@@ -217,16 +273,30 @@ static void read_code_and_command(struct worker_context *context, struct worker 
         set_layout(context, worker, layout);
 }
 
-void worker_update(struct worker_context *context, struct worker *worker)
+static bool catch_up(struct worker_context *context, struct worker *worker)
 {
     /* This also makes sure that the PID is still a worker's, and not a stranger's by now. */
-    if (worker_refresh_state(context, worker)) {
-        if (worker->anchor_is_lost)
-            move_anchor(context, worker);
-        if (!worker->layout || worker->layout->ref.code_epoch != worker->state.code_epoch)
-            read_code_and_command(context, worker);
-        attach_new_modules(context, worker);
-    }
+    if (!worker_refresh_state(context, worker))
+        return false;
+    if (worker->anchor_is_lost)
+        move_anchor(context, worker);
+    if (!worker->layout || worker->layout->ref.code_epoch != worker->state.code_epoch)
+        read_code_and_command(context, worker);
+    attach_new_modules(context, worker);
+    return true;
+}
+
+void worker_graft(struct worker_context *context, struct worker *worker)
+{
+    if (context->is_armed && gating_graft(worker))
+        catch_up(context, worker);
+}
+
+void worker_update(struct worker_context *context, struct worker *worker)
+{
+    /* Only the thread that holds a process can stop it. */
+    if (catch_up(context, worker) && !worker->is_held)
+        worker_graft(context, worker);
     worker->needs_update = false;
     worker->changed_at = 0;
 }
@@ -239,6 +309,7 @@ void worker_destroy(struct worker_context *context, struct worker *worker)
     }
     vec_free(&worker->attachments);
     set_layout(context, worker, NULL);
+    free(worker->gating.refusal);
     worker_facts_free(&worker->facts);
     free(worker);
 }

@@ -13,11 +13,33 @@ struct worker_context {
     struct job_pool *closer;
     struct tracing_policy policy;
     struct newcomers newcomers;
+    struct newcomers gate_starts;
     bool is_armed; /* until then layouts are read, but no probes attached */
+};
+
+/* How an allocator is traced. A uprobe on a hooked function would corrupt it. */
+enum route {
+    ROUTE_UNKNOWN,
+    ROUTE_PROBES,
+    ROUTE_PENDING, /* it waits for the gate */
+    ROUTE_GATE,
+    ROUTE_BLOCKED, /* it is hooked in a way that is of no use */
+};
+
+struct gating {
+    double open_until; /* under GATE_AT_START */
+    char *refusal;     /* why the process gets no gate, or NULL */
+    unsigned tries;
+    double first_try;
+    bool is_tuned; /* for the present ledger */
+    bool was_tuned;
+    uint64_t first_sample_bytes;
 };
 
 struct attachment {
     struct module *module;
+    enum route route;
+    const char *obstacle; /* why this file gets no gate, or NULL */
     link_list links[LINK_SETS];
     bool is_on[LINK_SETS];
     bool has_failed; /* it then has no links, and gets none */
@@ -30,6 +52,7 @@ struct worker {
     struct layout *layout;
     VEC(struct attachment) attachments;
 
+    struct gating gating;
     struct governor governor;
     enum heap_phase heap_phase; /* of the governor's decisions, those that have been carried out */
     bool pools_are_paused;
@@ -61,8 +84,17 @@ bool worker_refresh_state(struct worker_context *context, struct worker *worker)
 /* Catches up with new code and lost threads. */
 void worker_update(struct worker_context *context, struct worker *worker);
 
+/* Tries to lead the allocators that wait for it through the gate. */
+void worker_graft(struct worker_context *context, struct worker *worker);
+
+/* Tells BPF what to do when the heap's probes are hit, and whether to start a new ledger. */
+void worker_steer(const struct worker_context *context, const struct worker *worker,
+                  enum heap_phase phase, bool renews_heap);
+
 /* Attaches and detaches until the links are those that `heap_phase` and `pools_are_paused` need. */
 void worker_match_links(struct worker_context *context, struct worker *worker);
+
+void worker_close_links(struct worker_context *context, struct worker *worker);
 
 /* Closes its links and frees it. */
 void worker_destroy(struct worker_context *context, struct worker *worker);
