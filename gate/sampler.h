@@ -73,19 +73,22 @@ static inline uint64_t sampler_draw(struct gate_thread *thread, uint64_t interva
 static inline void sampler_arm(struct gate_thread *thread, uint64_t interval)
 {
     uint64_t distance = sampler_draw(thread, interval);
-    uint64_t countdown = lesser(distance >> FRACTION_BITS, lesser(interval, LONGEST_COUNTDOWN));
+    uint64_t countdown = lesser(distance >> FRACTION_BITS, lesser(interval - 1, LONGEST_COUNTDOWN));
 
     thread->interval = interval;
     thread->beyond = distance - (countdown << FRACTION_BITS);
     thread->countdown = countdown;
 }
 
-/* Whether a block goes by without a closer look. A shared countdown is read only once. */
+/*
+ * Whether a block goes by without a closer look. One that ends just short of the next point
+ * must, or arming afresh would lose that point. A shared countdown is read only once.
+ */
 static inline bool sampler_lets_pass(struct gate_thread *thread, uint64_t size)
 {
     uint64_t countdown = __atomic_load_n(&thread->countdown, __ATOMIC_RELAXED);
 
-    if (size + GATE_FINEST_BYTES >= countdown)
+    if (size + GATE_FINEST_BYTES > countdown)
         return false;
     __atomic_store_n(&thread->countdown, countdown - size - GATE_FINEST_BYTES, __ATOMIC_RELAXED);
     return true;

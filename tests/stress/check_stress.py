@@ -21,11 +21,6 @@ UNSEEN = ("probe-failed", "unreadable-file", "attach-gap", "worker-missed")
 POOL = "name=mine,alloc=pool_take,size=arg1,free=pool_give,ptr=arg1"
 
 
-@pytest.fixture
-def record(record_property):
-    return lambda strain, outcome: record_property("stress", (strain, outcome))
-
-
 def heap_of(report, pid):
     return report.worker(pid)["heap"]["live_bytes"]
 

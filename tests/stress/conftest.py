@@ -1,6 +1,12 @@
 """Prints each check's figures at the end, as the table of docs/stress.md."""
 
+import pytest
 from e2e.conftest import cleanup, play, start, watch  # noqa: F401
+
+
+@pytest.fixture
+def record(record_property):
+    return lambda strain, outcome: record_property("stress", (strain, outcome))
 
 
 def pytest_terminal_summary(terminalreporter):

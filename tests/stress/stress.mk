@@ -4,8 +4,8 @@
 
 stress:
 	$(Q)tools/install-packages build test
-	$(Q)$(MAKE) -j$(JOBS) all $(addprefix $(WORKLOADS)/,crowd accounting stacks tree libcodec.so)
-	$(Q)$(PYTEST) -q tests/stress/check_stress.py $(PYTEST_FLAGS)
+	$(Q)$(MAKE) -j$(JOBS) all $(addprefix $(WORKLOADS)/,crowd accounting stacks tree gated libcodec.so)
+	$(Q)$(PYTEST) -q tests/stress/check_*.py $(PYTEST_FLAGS)
 
 test-programs: $(WORKLOADS)/crowd
 $(WORKLOADS)/crowd: tests/stress/crowd.c tests/workloads/workload.h

@@ -3,6 +3,7 @@
 import signal
 
 from cuda_harness import cuda_memory
+from gate_checks import INJECT, is_gated, refusals
 from harness import LIBRARIES, PYTHON, ROOT, WORKLOADS, wait_until
 from report import in_order
 from test_accounting import FAMILY
@@ -51,6 +52,24 @@ def test_allocators_stacks_and_exceptions(vm):
     assert report.live(thrower.pid, "model::retry_smaller()") == (100 * 900, 100)
     assert report.live(python.pid, "hoard") == (123_456, 1)
     assert [job.end() for job in jobs] == [0] * len(jobs)
+
+
+def test_the_gate_is_injected_but_not_past_seccomp(vm):
+    holder, sleepers = vm.start("gated", "hold", 3_000_000), vm.start("gated", "sleepers")
+    sandboxed = vm.start("sandboxed", WORKLOADS / "gated", "hold", 5000)
+    sleepers.advance("ready")
+    jobs = [holder, sleepers, sandboxed]
+    watching = vm.watch(pids_of(*jobs), *INJECT, "--budget", 100)
+    wait_until(lambda: all(is_gated(watching.sync(), job.pid) for job in jobs[:2]), "the gates")
+    for job in jobs:
+        job.advance("done")
+
+    report = watching.stop()
+    assert report.live(holder.pid, "take") == (3_000_000, 1)
+    assert report.stack(report.site(holder.pid, "take"))["complete"]
+    assert report.live(sandboxed.pid, "take") == (5000, 1)
+    assert refusals(report) == ["it has a seccomp filter"]
+    assert [job.end() for job in jobs] == [0, 0, 0]
 
 
 def test_200_threads_under_full_preemption(vm):

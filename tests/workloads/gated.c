@@ -1,8 +1,6 @@
 /* What a process may be doing when the gate is put into it, and what the gate must then see. */
 #include "tests/workloads/workload.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -10,7 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/epoll.h>
-#include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -135,16 +132,6 @@ static void family(char **arguments)
     wait_for_success(child);
 }
 
-static void under_seccomp(char **arguments)
-{
-    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
-
-    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, &allow}) == 0);
-    checkpoint("ready");
-    take(5000);
-}
-
 static atomic_bool is_over;
 static atomic_long rounds;
 
@@ -255,10 +242,13 @@ static void storm(char **arguments)
 int main(int argc, char **argv)
 {
     static const struct scenario SCENARIOS[] = {
-        {"saved-free", saved_free}, {"sleepers", sleepers},
-        {"sizes", sizes},           {"hold", hold},
-        {"family", family},         {"under-seccomp", under_seccomp},
-        {"storm", storm},           {0},
+        {"saved-free", saved_free},
+        {"sleepers", sleepers},
+        {"sizes", sizes},
+        {"hold", hold},
+        {"family", family},
+        {"storm", storm},
+        {0},
     };
 
     return play_scenario(SCENARIOS, argv);

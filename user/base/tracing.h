@@ -58,5 +58,8 @@ static inline bool tracing_is_continuous(const struct tracing *tracing)
     return tracing->state == TRACING_EXACT || tracing->state == TRACING_SAMPLED;
 }
 
+/* Two standard deviations, widened where they rest on few samples. */
+double sampling_error(double variance, double samples);
+
 const char *mode_name(enum mode mode);
 const char *tracing_state_name(enum tracing_state state);

@@ -13,6 +13,11 @@ struct search {
     uint64_t below, above;
 };
 
+static bool is_in_reach(const struct search *search, uint64_t lower, uint64_t upper)
+{
+    return lower <= upper && upper - lower < search->reach;
+}
+
 /* The heap grows upwards and the stack downwards, so neither gets a neighbour on that side. */
 static void consider_gap_before(const struct area *area, void *context)
 {
@@ -20,9 +25,11 @@ static void consider_gap_before(const struct area *area, void *context)
     uint64_t start = search->previous_end;
 
     if (area->start > start && area->start - start >= search->size) {
-        if (search->near - area->start < search->reach && !text_starts_with(area->path, "[stack]"))
+        if (is_in_reach(search, area->start, search->near) &&
+            !text_starts_with(area->path, "[stack]"))
             search->below = area->start - search->size;
-        if (start - search->near < search->reach && !search->is_above_heap && search->above == 0)
+        if (is_in_reach(search, search->near, start) && !search->is_above_heap &&
+            search->above == 0)
             search->above = start;
     }
     search->previous_end = area->end > start ? area->end : start;

@@ -179,13 +179,10 @@ static double total_age_of(const struct site_totals *totals, const struct worker
     return is_plausible && tracing_is_continuous(&facts->tracing) ? age : 0;
 }
 
-/* Two standard deviations, widened where they rest on few samples. */
 static int64_t error_of(const struct site_totals *totals)
 {
-    if (totals->sampled_blocks <= 0 || totals->variance <= 0)
-        return 0;
-    double variance = (double)totals->variance * (1 + 2.0 / totals->sampled_blocks);
-    return llround(2 * sqrt(variance) * VARIANCE_UNIT_BYTES);
+    return llround(sampling_error((double)totals->variance, totals->sampled_blocks) *
+                   VARIANCE_UNIT_BYTES);
 }
 
 /* Small blocks that were all taken may have had others that were not. */
