@@ -8,9 +8,12 @@ FUZZ_OBJECTS := $(HOST_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_TARGETS := $(FUZZ_NAMES:%=$(FUZZ)/tests/fuzz/fuzz_%.o)
 
 FUZZ_SEEDS_elf := $(addprefix $(WORKLOADS)/,libcodec.so libinterposer.so \
-	pools/tvm-stripped/libtvm_runtime.so) $(FUZZ)/no-eh-frame.so
+	pools/tvm-stripped/libtvm_runtime.so) $(FUZZ)/no-eh-frame.so \
+	$(FUZZ)/python3.9.so $(FUZZ)/python3.13.so
 FUZZ_SEEDS_proc := $(addprefix /proc/self/,maps stat status smaps_rollup cgroup schedstat)
 $(FUZZ)/fuzz_proc: FUZZ_LINK_FLAGS = -Wl,--wrap=open,--wrap=fopen
+$(FUZZ)/fuzz_target_memory: FUZZ_LINK_FLAGS = -Wl,--wrap=process_vm_readv
+FUZZ_SEEDS_target_memory := $(FUZZ)/ones
 
 .PHONY: fuzz $(FUZZ_NAMES:%=fuzz/%)
 .SECONDARY: $(FUZZ_OBJECTS) $(FUZZ_TARGETS)
@@ -20,6 +23,16 @@ fuzz:
 	$(Q)$(MAKE) -j$(JOBS) --output-sync --keep-going $(FUZZ_NAMES:%=fuzz/%)
 
 fuzz/elf: $(FUZZ_SEEDS_elf)
+fuzz/target_memory: $(FUZZ_SEEDS_target_memory)
+
+$(FUZZ)/python3.%.so: tests/fuzz/interpreter.S
+	$(call say,CC)
+	$(Q)$(CC) -shared -nostdlib -Wl,-z,noseparate-code,-z,norelro -DMINOR=$* $< -o $@
+
+# A memory in which no pointer is null and every offset is small.
+$(FUZZ)/ones:
+	$(call say,GEN)
+	$(Q)head -c 2048 /dev/zero | tr '\0' '\1' > $@
 
 $(FUZZ)/no-eh-frame.so: $(WORKLOADS)/libcodec.so
 	$(call say,COPY)
