@@ -6,7 +6,10 @@
 #include "user/runtime/line_tables.h"
 #include "user/runtime/python_source.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TABLE(format, first_line, ...)                                                             \
     {                                                                                              \
@@ -73,6 +76,20 @@ static void a_function_is_qualified_by_its_source(void **state)
     assert_null(python_source_qualify(SOURCE, "load", 8));
     assert_null(python_source_qualify(SOURCE, "load", 12));
     assert_null(python_source_qualify(SOURCE, "load", 16));
+}
+
+static void a_process_that_has_gone_names_no_file_of_the_host(void **state)
+{
+    char path[] = "/tmp/memwatch-XXXXXX.py";
+    AUTO_CLOSE int fd = mkstemps(path, strlen(".py"));
+
+    assert_int_equal(write(fd, "pass", 4), 4);
+    char *of_living = python_source_read(getpid(), path);
+    AUTO_FREE char *of_gone = python_source_read(INT_MAX, path);
+    unlink(path);
+
+    assert_new_string(of_living, "pass");
+    assert_null(of_gone);
 }
 
 static VEC(uint64_t) unlisted;
@@ -205,7 +222,7 @@ static void counters_add_up_and_damage_ends_them(void **state)
 }
 
 RUN_TESTS(TEST(named_frames_count_against_the_budget), TEST(a_function_is_qualified_by_its_source),
-          TEST(python_line_tables), TEST(hotspot_line_tables),
-          TEST(pieces_of_several_functions_are_put_together),
+          TEST(a_process_that_has_gone_names_no_file_of_the_host), TEST(python_line_tables),
+          TEST(hotspot_line_tables), TEST(pieces_of_several_functions_are_put_together),
           TEST(the_oldest_are_unlisted_long_before_they_are_forgotten),
           TEST(counters_add_up_and_damage_ends_them))

@@ -152,12 +152,13 @@ static char *absolute_path(pid_t thread, const char *path)
 
 char *python_source_read(pid_t pid, const char *path)
 {
-    if (!text_ends_with(path, ".py"))
+    /* Once the process has gone, so has its root, and it must not pick a file of the host's. */
+    pid_t thread = text_ends_with(path, ".py") ? process_find_live_thread(pid) : 0;
+    if (thread == 0)
         return NULL;
-    /* Once the process has gone, the host's file of that name is the best there is. */
-    pid_t thread = process_find_live_thread(pid);
+
     AUTO_FREE char *absolute = absolute_path(thread, path);
-    AUTO_CLOSE int root = maps_open_root(thread ? thread : getpid());
+    AUTO_CLOSE int root = maps_open_root(thread);
     AUTO_CLOSE int fd = absolute ? open_regular_in_root(root, absolute) : -1;
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || status.st_size == 0 || status.st_size > LARGEST_SOURCE)
