@@ -1,6 +1,7 @@
 /* Books what the gate reports: sampled blocks with their weights, and their frees. */
 #pragma once
 
+#include "bpf/abi/gate.h"
 #include "bpf/arch_x86_64.h"
 #include "bpf/heap.h"
 

@@ -2,6 +2,7 @@
 /* Records the system calls that change a worker's address space. */
 #include "bpf/memory.h"
 
+#include "bpf/abi/gate.h"
 #include "bpf/memory_records.h"
 #include "bpf/page_sampling.h"
 
@@ -29,12 +30,24 @@ static __always_inline bool takes_turn(struct worker_state *worker, struct memor
     return true;
 }
 
+static __always_inline bool is_beneath_gate(const struct worker_state *worker)
+{
+    struct task_struct *task = bpf_get_current_task_btf();
+    __u64 slot = address_hash(thread_pointer(task), GATE_THREAD_BITS);
+    __u64 outer_frame = 0;
+
+    if (worker->gate != 0)
+        read_target_word(worker->gate + GATE_THREADS_AT + slot * GATE_THREAD_BYTES, &outer_frame);
+    return gate_is_beneath(outer_frame, regs_sp((struct pt_regs *)bpf_task_pt_regs(task)));
+}
+
 static __always_inline void send_new_memory(struct worker_state *worker,
                                             struct memory_record *record)
 {
     struct thread_state *thread = thread_of(bpf_get_current_task_btf(), worker);
 
-    if (thread && thread->plain.sp != 0 && is_return_probed(thread->plain.sp))
+    if ((thread && thread->plain.sp != 0 && is_return_probed(thread->plain.sp)) ||
+        is_beneath_gate(worker))
         record->flags |= MEMORY_IS_ALLOCATORS;
     if (thread && !(record->flags & MEMORY_IS_ALLOCATORS) && takes_turn(worker, record))
         memory_send_with_stack(worker, thread, record);

@@ -5,7 +5,9 @@
 #pragma once
 
 #include "bpf/abi/call.h"
+#include "bpf/abi/gate.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define GATE_NAME "memwatch-gate"
@@ -22,7 +24,6 @@
 /* The interval doubles for each of these that samples have cost beyond the pace. */
 #define GATE_CYCLES_PER_LEVEL 1000000
 
-#define GATE_THREAD_BITS 10
 #define GATE_FILTER_BITS 17
 #define GATE_BLOCK_BITS 16
 #define GATE_MOST_ALLOCATORS 64
@@ -77,3 +78,7 @@ struct gate_memory {
     uint64_t paid_until; /* in cycles; samples are in debt while this lies ahead */
     struct gate_blocks blocks __attribute__((aligned(64)));
 };
+
+_Static_assert(GATE_CODE_BYTES + offsetof(struct gate_memory, threads) == GATE_THREADS_AT &&
+                   sizeof(struct gate_thread) == GATE_THREAD_BYTES,
+               "BPF reads the threads' states");

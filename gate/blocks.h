@@ -14,11 +14,6 @@
 /* For a block that found no place. From then on, every free with its hash is reported. */
 #define FILTER_SATURATED UINT8_MAX
 
-static inline uint64_t address_hash(uint64_t address, int bits)
-{
-    return address * 0x9e3779b97f4a7c15 >> (64 - bits);
-}
-
 static inline uint8_t *blocks_counter(struct gate_blocks *blocks, uint64_t address)
 {
     return &blocks->filter[address_hash(address, GATE_FILTER_BITS)];

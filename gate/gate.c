@@ -12,9 +12,6 @@
 #define LOCAL __attribute__((visibility("hidden")))
 #define SLOW __attribute__((noinline, cold))
 
-/* An allocator's calls to itself are no deeper than this. No other thread's stack is as near. */
-#define DEEPEST_NESTING 16384
-
 extern LOCAL struct gate_memory gate_memory;
 
 /* `frame` holds the caller's frame pointer, and then the return address. */
@@ -107,7 +104,7 @@ static SLOW enum removal release(uint64_t block, enum gate_release step)
 /* Only the outermost call counts, or a block would get two chances. */
 static inline bool is_nested(const struct gate_thread *thread, uint64_t frame)
 {
-    return thread->outer_frame - frame - 1 < DEEPEST_NESTING;
+    return gate_is_beneath(thread->outer_frame, frame);
 }
 
 uint64_t gate_malloc(GATE_PARAMETERS)

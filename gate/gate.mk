@@ -6,7 +6,7 @@ GATE_FLAGS := -std=gnu11 -O2 -ffreestanding -fPIE -fvisibility=hidden -fno-stack
 	-fasynchronous-unwind-tables -mgeneral-regs-only -I. $(WARNINGS) -Wmissing-prototypes
 
 # Relaxing would make an absolute address of a reference that gate.ld is there to reject.
-$(GATE): gate/gate.c gate/gate.ld $(wildcard gate/*.h) bpf/abi/call.h
+$(GATE): gate/gate.c gate/gate.ld $(wildcard gate/*.h) bpf/abi/call.h bpf/abi/gate.h
 	$(call say,GATE)
 	$(Q)$(CLANG) $(GATE_FLAGS) -nostdlib -static $< -o $@ \
 		-Wl,-T,gate/gate.ld,-e,0,--build-id,--eh-frame-hdr,--no-relax

@@ -11,15 +11,6 @@ enum call_action {
     CALL_GATE_RELEASE, /* the gate gives a block and an enum gate_release */
 };
 
-/* A resize is reported before the call and after it, since it may fail. */
-enum gate_release { GATE_FREED, GATE_MOVING, GATE_MOVED, GATE_KEPT };
-
-/* The gate takes every block of this size and more. */
-#define GATE_LARGE_BYTES 1000000
-
-/* MAP_EXECUTABLE, which the kernel ignores. It marks the gate's own mappings. */
-#define GATE_MAP_MARK 0x1000
-
 /* A weight says how many blocks a sampled one stands for, in fixed point. */
 #define WEIGHT_ONE 256
 #define MOST_WEIGHT 0x7fffffff

@@ -68,7 +68,7 @@ def test_a_quiet_command_is_counted_exactly(run, program, env):
     }
     site = report.site(pid, "use_calloc")
     assert report.functions(site)[:2] == ["use_calloc", "family"]
-    assert report.blind_kinds() <= {"incomplete-stacks"}
+    assert report.blind_kinds() == set()
 
 
 @PRELOADED

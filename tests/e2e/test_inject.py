@@ -7,7 +7,7 @@ import signal
 import pytest
 from breakpoints import patched_bytes
 from gate_checks import INJECT, gates_in, is_gated, refusals, wait_until_gated
-from harness import WORKLOADS, wait_until
+from harness import WORKLOADS, memwatch, wait_until
 
 PTRACE_SEIZE = 0x4206
 
@@ -26,6 +26,7 @@ def test_nothing_is_injected_unless_asked(start, watch):
     job = start("gated", "hold", 5)
     report = watch(job.pid, "--mode", "auto").sync()
 
+    assert "--inject can load it" in memwatch("doctor", "-p", job.pid).stdout
     assert not is_gated(report, job.pid)
     assert gates_in(job.pid) == 0
 
@@ -144,6 +145,7 @@ def test_a_traced_process_is_refused(start, watch):
 def test_a_prologue_without_room_is_refused(start, watch):
     job = start("gated", "hold", 5000, env={"LD_PRELOAD": str(WORKLOADS / "liblooping_malloc.so")})
 
+    assert "jumps back into its own prologue" in memwatch("doctor", "-p", job.pid).stdout
     check_refusal(job, watch(job.pid, *INJECT), "liblooping_malloc.so: malloc")
 
 

@@ -13,7 +13,7 @@ static void a_worker_row_has_memory_and_the_cost_of_tracing(void **state)
 
     worker.facts.tracing = (struct tracing){TRACING_PAUSED, .overhead = 0.004};
     assert_new_string(describe_worker(&worker),
-                      "     42  +3.0 kB   5.0 MB  +2.0 kB/s  paused  <1% running  python3 a/b.py");
+                      "     42  +3.0 kB   5.0 MB  +2.0 kB/s  paused   <1% running  python3 a/b.py");
     assert_new_string(describe_no_sites(&worker),
                       "Its heap is not traced now, since that would exceed the budget.");
     worker.facts.tracing = (struct tracing){TRACING_EXACT, .is_pinned = true, .overhead = 0.62};

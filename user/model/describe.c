@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-const char WORKER_COLUMNS[] = "    PID  GREW/1m   MEMORY       RATE  TRACING     STATE    COMMAND";
+const char WORKER_COLUMNS[] = "    PID  GREW/1m   MEMORY       RATE  TRACING      STATE    COMMAND";
 const char SITE_COLUMNS[] = "       RATE      LIVE    BLOCKS  WHERE";
 
 /* Frees `text`. */

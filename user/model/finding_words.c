@@ -301,9 +301,10 @@ void case_put_in_words(struct case_file *file, enum mode mode)
 
     finding->summary = must_format("%s%s.", statement, ending);
     finding->next_step = must_strdup(
-        needs_heap ? "Trace this worker with --mode exact, to see who allocates this memory and "
-                     "whether it is live or fragmented."
-                   : KINDS[finding->kind].next_step);
+        needs_heap
+            ? "Trace this worker's heap (--inject, or --mode exact), to see who allocates this "
+              "memory and whether it is live or fragmented."
+            : KINDS[finding->kind].next_step);
     gather_evidence(file);
     free(words.who);
     free(words.where);

@@ -4,7 +4,7 @@
 #include "user/trace/checkup.h"
 #include "user/trace/coverage.h"
 #include "user/trace/kernel.h"
-#include "user/trace/modules.h"
+#include "user/trace/routes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,6 +18,7 @@ struct survey {
     struct runtime_search runtimes;
     VEC(const struct pool *) pools;
     struct worker_facts facts;
+    struct error gate_refusal;
 };
 
 static bool has_pool(const struct survey *survey, const struct pool *wanted)
@@ -50,6 +51,24 @@ static void note_hooks(struct survey *survey, const struct module *module)
     survey->facts.has_cuda |= module->plan.has_cuda;
 }
 
+static void check_for_gate(struct survey *survey, struct module *module)
+{
+    if (routes_check_file(module, &survey->gate_refusal) && module->plan.heap.functions.count > 0 &&
+        module_hooks(module)->problem)
+        error_set(&survey->gate_refusal, "%s: %s", module->name, module_hooks(module)->problem);
+}
+
+static void note_gate(struct survey *survey)
+{
+    struct error *refusal = &survey->gate_refusal;
+
+    if (routes_check_process(survey->thread, refusal) && !refusal->message[0])
+        checkup_add(survey->lines, VERDICT_OK, "gate", must_strdup("--inject can load it"));
+    else
+        checkup_add(survey->lines, VERDICT_WARNING, "gate",
+                    must_format("--inject would go on with uprobes (%s)", refusal->message));
+}
+
 static void survey_file(struct survey *survey, const struct code_mapping *mapping)
 {
     struct module *module = modules_acquire(survey->modules, survey->thread, mapping);
@@ -64,6 +83,7 @@ static void survey_file(struct survey *survey, const struct code_mapping *mappin
         return;
     survey->last_module = module->id;
     note_hooks(survey, module);
+    check_for_gate(survey, module);
     coverage_describe_module(module, &survey->facts);
 
     uint64_t address;
@@ -113,6 +133,8 @@ static void survey_code(checkup *lines, pid_t thread, const code_mapping_list *m
     vec_for_each (mapping, mappings)
         survey_file(&survey, mapping);
     note_runtimes(&survey);
+    if (survey.facts.allocators)
+        note_gate(&survey);
     note_absences(&survey);
     modules_destroy(survey.modules);
     worker_facts_free(&survey.facts);

@@ -34,17 +34,19 @@ struct graft routes_graft_for(const struct worker *worker, const struct placemen
                           .gate = worker->layout->gate};
 }
 
-static enum outcome check_code(const struct layout *layout, struct error *error)
+bool routes_check_file(const struct module *module, struct error *error)
 {
-    vec_for_each (module, &layout->modules) {
-        if ((*module)->is_go)
-            return REFUSED(error, "it has Go code, whose signal handlers know every address");
-        for (size_t i = 0; i < ARRAY_SIZE(EMULATORS); i++) {
-            if (fnmatch(EMULATORS[i], (*module)->name, 0) == 0)
-                return REFUSED(error, "it runs under an emulator (%s)", (*module)->name);
-        }
+    for (size_t i = 0; i < ARRAY_SIZE(EMULATORS); i++) {
+        if (fnmatch(EMULATORS[i], module->name, 0) == 0)
+            return error_set(error, "it runs under an emulator (%s)", module->name);
     }
-    return OUTCOME_DONE;
+    return !module->is_go || error_set(error, "it has Go code, whose runtime knows every address");
+}
+
+bool routes_check_process(pid_t thread, struct error *error)
+{
+    return errand_check(thread, error) != OUTCOME_REFUSED &&
+           freeze_check(thread, error) != OUTCOME_REFUSED;
 }
 
 static bool is_gate_wanted(const struct worker_context *context, const struct worker *worker)
@@ -61,9 +63,10 @@ static bool may_have_gate(const struct worker_context *context, struct worker *w
 
     if (!is_gate_wanted(context, worker))
         return false;
-    if (check_code(worker->layout, &error) == OUTCOME_REFUSED ||
-        errand_check(worker->anchor, &error) == OUTCOME_REFUSED ||
-        freeze_check(worker->anchor, &error) == OUTCOME_REFUSED)
+    bool is_fit = routes_check_process(worker->anchor, &error);
+    vec_for_each (module, &worker->layout->modules)
+        is_fit = is_fit && routes_check_file(*module, &error);
+    if (!is_fit)
         routes_bar_gate(worker, error.message);
     return !worker->gating.refusal;
 }

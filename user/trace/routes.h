@@ -9,6 +9,10 @@ bool routes_choose(const struct worker_context *context, struct worker *worker);
 
 bool routes_include(const struct worker *worker, enum route route);
 
+/* False, with the reason, if a process is not to have the gate. Neither touches it. */
+bool routes_check_process(pid_t thread, struct error *error);
+bool routes_check_file(const struct module *module, struct error *error);
+
 /* Gives up on the gate for this program and its forks. */
 void routes_bar_gate(struct worker *worker, const char *reason);
 
