@@ -9,6 +9,7 @@
 
 struct search_context {
     struct list_search *search;
+    const struct unwind_page *page; /* whose rows are searched */
 };
 
 static __u32 middle_of(const struct list_search *search)
@@ -38,24 +39,44 @@ static long narrow_regions(__u32 step, struct search_context *context)
     return narrow(search, region, region ? region->start : 0);
 }
 
+static long narrow_pages(__u32 step, struct search_context *context)
+{
+    struct list_search *search = context->search;
+    const struct unwind_page *page = page_at(search->list, middle_of(search));
+
+    return narrow(search, page, page ? page->address : 0);
+}
+
 static long narrow_rows(__u32 step, struct search_context *context)
 {
     struct list_search *search = context->search;
-    const struct unwind_row *row = row_at(search->list, middle_of(search));
 
-    return narrow(search, row, row ? row->address : 0);
+    return narrow(search, true, row_at(context->page, middle_of(search)) >> ROW_RULE_BITS);
 }
 
 __noinline int search_regions(struct list_search *search)
 {
     if (search)
-        bpf_loop(MAX_SEARCH_STEPS, narrow_regions, &(struct search_context){search}, 0);
+        bpf_loop(MAX_SEARCH_STEPS, narrow_regions, &(struct search_context){.search = search}, 0);
     return 0;
 }
 
-__noinline int search_rows(struct list_search *search)
+__noinline int search_pages(struct list_search *search)
 {
     if (search)
-        bpf_loop(MAX_SEARCH_STEPS, narrow_rows, &(struct search_context){search}, 0);
+        bpf_loop(MAX_SEARCH_STEPS, narrow_pages, &(struct search_context){.search = search}, 0);
+    return 0;
+}
+
+__noinline int search_rows(struct list_search *search, __u32 page)
+{
+    if (!search)
+        return 0;
+    struct search_context context = {search, page_at(search->list, page)};
+
+    if (context.page)
+        bpf_loop(MAX_SEARCH_STEPS, narrow_rows, &context, 0);
+    else
+        search->failed = true;
     return 0;
 }

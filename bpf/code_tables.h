@@ -34,7 +34,7 @@ struct {
     __type(value, struct runtime_layout);
 } runtimes SEC(".maps") __weak;
 
-/* The number of rows of each module whose table is whole. */
+/* The number of pages of each module whose table is whole. */
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(max_entries, MAX_MODULES);
@@ -60,7 +60,8 @@ struct list_search {
 };
 
 int search_regions(struct list_search *search);
-int search_rows(struct list_search *search);
+int search_pages(struct list_search *search);
+int search_rows(struct list_search *search, __u32 page);
 
 static inline const struct code_region *region_at(__u32 layout, __u32 index)
 {
@@ -69,14 +70,17 @@ static inline const struct code_region *region_at(__u32 layout, __u32 index)
     return bpf_map_lookup_elem(&regions, &key);
 }
 
-static inline const struct unwind_row *row_at(__u32 module, __u32 index)
+static inline const struct unwind_page *page_at(__u32 module, __u32 index)
 {
-    struct list_key key = {module, index / ROWS_PER_PAGE};
-    const struct unwind_page *page = bpf_map_lookup_elem(&unwind_pages, &key);
-    __u64 in_page = index % ROWS_PER_PAGE;
+    struct list_key key = {module, index};
 
-    barrier_var(in_page); /* the verifier learns no bounds from a remainder */
-    return page && in_page < ROWS_PER_PAGE ? &page->rows[in_page] : NULL;
+    return bpf_map_lookup_elem(&unwind_pages, &key);
+}
+
+static __always_inline __u32 row_at(const struct unwind_page *page, __u64 index)
+{
+    barrier_var(index); /* so that the verifier sees the very register being checked */
+    return index < ROWS_PER_PAGE ? page->rows[index] : 0;
 }
 
 /* A region that overlaps [start, end), or NULL. */
@@ -94,13 +98,19 @@ static __always_inline const struct code_region *layout_find_region(const struct
 }
 
 /* NULL if the module has no table yet. A table starts at address 0, so some row always applies. */
-static __always_inline const struct unwind_row *module_find_row(__u32 module, __u32 address)
+static __always_inline const struct unwind_rule *module_find_rule(__u32 module, __u32 address)
 {
-    const __u32 *row_count = bpf_map_lookup_elem(&unwind_tables, &module);
-    if (!row_count)
+    const __u32 *page_count = bpf_map_lookup_elem(&unwind_tables, &module);
+    if (!page_count)
         return NULL;
-    struct list_search search = {.wanted = address, .list = module, .high = *row_count};
+    struct list_search search = {.wanted = address, .list = module, .high = *page_count};
 
-    search_rows(&search);
-    return search.failed ? NULL : row_at(module, search.low);
+    search_pages(&search);
+    __u32 number = search.low;
+    const struct unwind_page *page = page_at(module, number);
+    if (!page || search.failed)
+        return NULL;
+    search = (struct list_search){address - page->address, module, .high = page->row_count};
+    search_rows(&search, number);
+    return search.failed ? NULL : &page->rules[row_at(page, search.low) % RULES_PER_PAGE];
 }

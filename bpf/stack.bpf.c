@@ -58,10 +58,10 @@ __noinline int stack_search_rule(struct stack_walk *walk)
     __u32 address = pc - region->bias;
     walk->frame = (__u64)module << FRAME_ADDRESS_BITS | address;
 
-    const struct unwind_row *row = module_find_row(module, address);
-    if (!row)
+    const struct unwind_rule *rule = module_find_rule(module, address);
+    if (!rule)
         return ENDING_TABLE_MISSING;
-    walk->rule = row->rule;
+    walk->rule = *rule;
     return ENDING_NOT_YET;
 }
 

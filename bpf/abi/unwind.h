@@ -37,13 +37,19 @@ struct unwind_row {
     struct unwind_rule rule;
 };
 
-/* With the kernel's own header, a page of rows just fits a 4 KiB slab object. */
-#define ROWS_PER_PAGE 332
+/* With the kernel's own header, a page just fits a 4 KiB slab object. */
+#define ROWS_PER_PAGE 866
+#define RULES_PER_PAGE 64
+#define ROW_RULE_BITS 6
 #define MAX_UNWIND_PAGES 65536
 #define MAX_MODULES 16384
 
+/* Neighbouring rows repeat a few rules, so each page lists its own once. */
 struct unwind_page {
-    struct unwind_row rows[ROWS_PER_PAGE];
+    __u32 address; /* of the first row */
+    __u32 row_count;
+    __u32 rows[ROWS_PER_PAGE]; /* the distance from `address`, above the index of a rule */
+    struct unwind_rule rules[RULES_PER_PAGE];
 };
 
 /* One entry of a list that is stored in a hash map: a module's pages, or a layout's regions. */
@@ -94,4 +100,5 @@ enum stack_ending {
 #define MAX_MODULE_ID 0x7fffffffU
 
 _Static_assert(sizeof(struct unwind_rule) == sizeof(__u64), "rules are cached as one word");
-_Static_assert(sizeof(struct unwind_row) == 12, "rows must stay small: a library has millions");
+_Static_assert(RULES_PER_PAGE == 1 << ROW_RULE_BITS, "a row can name each rule, and no more");
+_Static_assert(sizeof(struct unwind_page) == 3984, "a larger page would take 8 KiB");

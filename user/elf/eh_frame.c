@@ -1,5 +1,6 @@
 #include "user/elf/eh_frame.h"
 
+#include "user/base/hash.h"
 #include "user/elf/elf_file.h"
 
 #include <dwarf.h>
@@ -10,40 +11,32 @@
 
 enum { FORMAT_MASK = 0x0f, BASE_MASK = 0x70 };
 
-struct cursor {
-    const uint8_t *next;
-    const uint8_t *end;
+struct known_preamble {
+    Dwarf_Off offset;
+    size_t index;
+    UT_hash_handle hh;
 };
 
 struct section_reader {
     const unsigned char *ident;
     Elf_Data *data;
     uint64_t address;
-    Dwarf_Off last_cie; /* nearly every function shares the one before's */
-    uint8_t last_encoding;
+    struct eh_frame *frames;
+    struct known_preamble *known;
 };
 
-static bool read_bytes(struct cursor *cursor, void *value, size_t size)
-{
-    if (cursor->end - cursor->next < (ptrdiff_t)size)
-        return false;
-    memcpy(value, cursor->next, size);
-    cursor->next += size;
-    return true;
-}
-
-static bool read_encoded(struct cursor *cursor, uint8_t encoding, uint64_t *value)
+static bool read_encoded(struct byte_cursor *cursor, uint8_t encoding, uint64_t *value)
 {
     *value = 0;
     switch (encoding & FORMAT_MASK) {
     case DW_EH_PE_absptr:
     case DW_EH_PE_udata8:
     case DW_EH_PE_sdata8:
-        return read_bytes(cursor, value, sizeof(uint64_t));
+        return byte_cursor_read(cursor, value, sizeof(uint64_t));
     case DW_EH_PE_udata4:
-        return read_bytes(cursor, value, sizeof(uint32_t));
+        return byte_cursor_read(cursor, value, sizeof(uint32_t));
     case DW_EH_PE_sdata4:
-        if (!read_bytes(cursor, value, sizeof(int32_t)))
+        if (!byte_cursor_read(cursor, value, sizeof(int32_t)))
             return false;
         *value = (uint64_t)(int32_t)*value;
         return true;
@@ -59,15 +52,15 @@ static bool find_address_encoding(const Dwarf_CIE *cie, uint8_t *encoding)
     if (cie->augmentation[0] != 'z')
         return true;
 
-    struct cursor cursor = {cie->augmentation_data,
-                            cie->augmentation_data + cie->augmentation_data_size};
+    struct byte_cursor cursor = {cie->augmentation_data,
+                                 cie->augmentation_data + cie->augmentation_data_size};
     for (const char *letter = cie->augmentation + 1; *letter; letter++) {
-        uint8_t other_encoding;
+        uint8_t other_encoding = 0;
         uint64_t personality;
 
         if (*letter == 'R')
-            return read_bytes(&cursor, encoding, 1);
-        if ((*letter == 'L' || *letter == 'P') && !read_bytes(&cursor, &other_encoding, 1))
+            return byte_cursor_read(&cursor, encoding, 1);
+        if ((*letter == 'L' || *letter == 'P') && !byte_cursor_read(&cursor, &other_encoding, 1))
             return false;
         if (*letter == 'P' && !read_encoded(&cursor, other_encoding, &personality))
             return false;
@@ -75,37 +68,64 @@ static bool find_address_encoding(const Dwarf_CIE *cie, uint8_t *encoding)
     return true;
 }
 
-static bool load_cie(struct section_reader *reader, Dwarf_Off offset)
+static bool read_preamble(const struct section_reader *reader, Dwarf_Off offset,
+                          struct frame_preamble *preamble)
 {
     Dwarf_CFI_Entry entry;
+    const Dwarf_CIE *cie = &entry.cie;
     Dwarf_Off next;
 
-    if (offset == reader->last_cie)
-        return true;
-    reader->last_cie = offset;
-    return dwarf_next_cfi(reader->ident, reader->data, true, offset, &next, &entry) == 0 &&
-           dwarf_cfi_cie_p(&entry) && find_address_encoding(&entry.cie, &reader->last_encoding);
+    if (dwarf_next_cfi(reader->ident, reader->data, true, offset, &next, &entry) != 0 ||
+        !dwarf_cfi_cie_p(&entry))
+        return false;
+    *preamble = (struct frame_preamble){
+        .code_factor = cie->code_alignment_factor,
+        .data_factor = (uint64_t)cie->data_alignment_factor,
+        .instructions = {cie->initial_instructions, cie->initial_instructions_end},
+        .has_augmentation_data = cie->augmentation[0] == 'z',
+        .is_signal_frame = strchr(cie->augmentation, 'S'),
+    };
+    return find_address_encoding(cie, &preamble->address_encoding);
 }
 
-static bool add_function(struct section_reader *reader, const Dwarf_FDE *fde,
-                         address_range_list *functions)
+static const struct known_preamble *find_preamble(struct section_reader *reader, Dwarf_Off offset)
 {
-    struct cursor cursor = {fde->start, fde->end};
+    struct known_preamble *known = hash_find(reader->known, offset);
+    struct frame_preamble preamble;
+
+    if (known || !read_preamble(reader, offset, &preamble))
+        return known;
+    known = must_calloc(1, sizeof(*known));
+    *known = (struct known_preamble){.offset = offset, .index = reader->frames->preambles.count};
+    hash_add(reader->known, offset, known);
+    vec_push(&reader->frames->preambles, preamble);
+    return known;
+}
+
+static bool add_function(struct section_reader *reader, const Dwarf_FDE *fde)
+{
+    const struct known_preamble *known = find_preamble(reader, fde->CIE_pointer);
+    if (!known)
+        return false;
+    const struct frame_preamble *preamble = &reader->frames->preambles.items[known->index];
+    struct byte_cursor cursor = {fde->start, fde->end};
+    struct byte_cursor ignored;
     uint64_t start;
     uint64_t size;
 
-    if (!load_cie(reader, fde->CIE_pointer) ||
-        !read_encoded(&cursor, reader->last_encoding, &start) ||
-        !read_encoded(&cursor, reader->last_encoding, &size))
+    if (!read_encoded(&cursor, preamble->address_encoding, &start) ||
+        !read_encoded(&cursor, preamble->address_encoding, &size) ||
+        (preamble->has_augmentation_data && !byte_cursor_block(&cursor, &ignored)))
         return false;
-    if ((reader->last_encoding & BASE_MASK) == DW_EH_PE_pcrel)
+    if ((preamble->address_encoding & BASE_MASK) == DW_EH_PE_pcrel)
         start += reader->address + (uint64_t)(fde->start - (const uint8_t *)reader->data->d_buf);
     if (start + size > start)
-        vec_push(functions, (struct address_range){start, start + size});
+        vec_push(&reader->frames->functions,
+                 (struct described_function){{start, start + size}, cursor, known->index});
     return true;
 }
 
-static bool read_entries(struct section_reader *reader, address_range_list *functions)
+static bool read_entries(struct section_reader *reader)
 {
     for (Dwarf_Off offset = 0, next;; offset = next) {
         Dwarf_CFI_Entry entry;
@@ -113,35 +133,55 @@ static bool read_entries(struct section_reader *reader, address_range_list *func
 
         if (status != 0)
             return status > 0;
-        if (!dwarf_cfi_cie_p(&entry) && !add_function(reader, &entry.fde, functions))
+        if (!dwarf_cfi_cie_p(&entry) && !add_function(reader, &entry.fde))
             return false;
     }
 }
 
-static int compare_ranges(const void *left, const void *right)
+static int compare_functions(const void *left, const void *right)
 {
-    const struct address_range *a = left;
-    const struct address_range *b = right;
+    const struct described_function *a = left;
+    const struct described_function *b = right;
 
-    return COMPARE(a->start, b->start);
+    return COMPARE(a->range.start, b->range.start);
 }
 
-bool eh_frame_functions(Elf *elf, address_range_list *functions, struct error *error)
+bool eh_frame_read(Elf *elf, struct eh_frame *frames, struct error *error)
 {
     GElf_Shdr header;
     Elf_Scn *section = elf_file_find_section(elf, ".eh_frame", &header);
+
+    *frames = (struct eh_frame){0};
     if (!section || header.sh_size == 0)
         return true;
-
     struct section_reader reader = {
         .ident = (const unsigned char *)elf_getident(elf, NULL),
         .data = elf_rawdata(section, NULL),
         .address = header.sh_addr,
-        .last_cie = (Dwarf_Off)-1,
+        .frames = frames,
     };
-    bool is_whole = reader.data && reader.data->d_buf && read_entries(&reader, functions);
-    vec_sort(functions, compare_ranges);
+    bool is_whole = reader.data && reader.data->d_buf && read_entries(&reader);
+
+    hash_destroy(reader.known, free);
+    vec_sort(&frames->functions, compare_functions);
     return is_whole || error_set(error, "its .eh_frame section is damaged");
+}
+
+void eh_frame_free(struct eh_frame *frames)
+{
+    vec_free(&frames->functions);
+    vec_free(&frames->preambles);
+}
+
+bool eh_frame_functions(Elf *elf, address_range_list *functions, struct error *error)
+{
+    struct eh_frame frames;
+    bool is_whole = eh_frame_read(elf, &frames, error);
+
+    vec_for_each (function, &frames.functions)
+        vec_push(functions, function->range);
+    eh_frame_free(&frames);
+    return is_whole;
 }
 
 const struct address_range *address_ranges_find(const address_range_list *ranges, uint64_t address)

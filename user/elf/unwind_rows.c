@@ -1,8 +1,7 @@
 #include "user/elf/unwind_rows.h"
 
-#include "user/elf/eh_frame.h"
-
 #include <string.h>
+#include <sys/param.h>
 
 static const struct unwind_rule NO_RULE = {.cfa = CFA_NO_RULE};
 
@@ -14,49 +13,44 @@ static void add_row(unwind_row_list *rows, uint64_t address, struct unwind_rule 
         vec_push(rows, (struct unwind_row){(uint32_t)address, rule});
 }
 
-static bool add_function(Dwarf_CFI *cfi, const struct address_range *function,
-                         unwind_row_list *rows)
+static bool add_function(const struct frame_preamble *preamble,
+                         const struct described_function *function, unwind_row_list *rows)
 {
-    uint64_t address = function->start;
+    uint64_t address = function->range.start;
+    uint64_t end = function->range.end;
+    struct cfi_machine machine;
+    uint64_t length;
 
-    while (address < function->end) {
-        AUTO_FREE Dwarf_Frame *frame = NULL;
-        Dwarf_Addr row_end;
-        bool is_signal_frame;
-
-        if (dwarf_cfi_addrframe(cfi, address, &frame) != 0 ||
-            dwarf_frame_info(frame, NULL, &row_end, &is_signal_frame) < 0 || row_end <= address)
-            break;
-        add_row(rows, address, unwind_rule_from_dwarf(frame, is_signal_frame));
-        address = row_end;
+    if (!cfi_start(&machine, preamble, function->instructions))
+        return false;
+    while (address < end && cfi_next_row(&machine, &length)) {
+        add_row(rows, address, unwind_rule_from_cfi(&machine.row, preamble->is_signal_frame));
+        address += MIN(length, end - address);
     }
-    add_row(rows, address < function->end ? address : function->end, NO_RULE);
-    return address >= function->end;
+    add_row(rows, address, NO_RULE);
+    return address == end;
 }
 
 bool unwind_rows_build(Elf *elf, const atomic_bool *cancelled, unwind_row_list *rows,
                        struct error *error)
 {
-    address_range_list functions = {0};
-    bool is_whole = eh_frame_functions(elf, &functions, error);
-    /* Without the section, libdw would read the whole file into memory, and leak some of it. */
-    Dwarf_CFI *cfi = functions.count > 0 ? dwarf_getcfi_elf(elf) : NULL;
+    struct eh_frame frames;
+    bool is_whole = eh_frame_read(elf, &frames, error);
     uint64_t covered = 0;
     size_t failures = 0;
 
     add_row(rows, 0, NO_RULE);
-    vec_for_each (function, &functions) {
-        if (*cancelled || function->end > UINT32_MAX)
+    vec_for_each (function, &frames.functions) {
+        if (*cancelled || function->range.end > UINT32_MAX)
             break;
-        if (function->start < covered)
+        if (function->range.start < covered)
             continue;
-        failures += !cfi || !add_function(cfi, function, rows);
-        covered = function->end;
+        failures += !add_function(&frames.preambles.items[function->preamble], function, rows);
+        covered = function->range.end;
     }
-    /* libdw stumbles over the odd hand-written function; that cuts a stack, but is no damage. */
-    if (is_whole && failures > functions.count / 2)
+    /* The odd hand-written function breaks the rules; that cuts a stack, but is no damage. */
+    if (is_whole && failures > frames.functions.count / 2)
         is_whole = error_set(error, "its unwind information is damaged");
-    dwarf_cfi_end(cfi);
-    vec_free(&functions);
+    eh_frame_free(&frames);
     return is_whole;
 }

@@ -4,8 +4,8 @@
 #include "bpf/abi/unwind.h"
 #include "user/base/error.h"
 #include "user/base/vec.h"
+#include "user/elf/cfi.h"
 
-#include <elfutils/libdw.h>
 #include <stdatomic.h>
 
 typedef VEC(struct unwind_row) unwind_row_list;
@@ -19,4 +19,4 @@ bool unwind_rows_build(Elf *elf, const atomic_bool *cancelled, unwind_row_list *
                        struct error *error);
 
 /* The architecture's part: translates one row of DWARF rules. */
-struct unwind_rule unwind_rule_from_dwarf(Dwarf_Frame *frame, bool is_signal_frame);
+struct unwind_rule unwind_rule_from_cfi(const struct cfi_row *row, bool is_signal_frame);

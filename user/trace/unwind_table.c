@@ -1,28 +1,26 @@
 #include "user/trace/unwind_table.h"
 
 #include "user/elf/elf_file.h"
+#include "user/elf/unwind_page.h"
 #include "user/elf/unwind_rows.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
-#include <sys/param.h>
 
 static bool upload(struct unwind_table *table, const unwind_row_list *rows)
 {
-    for (size_t first = 0; first < rows->count; first += ROWS_PER_PAGE) {
+    for (size_t first = 0; first < rows->count;) {
         struct list_key key = {table->module, table->page_count};
-        struct unwind_page page = {0};
+        struct unwind_page page;
 
-        memcpy(page.rows, &rows->items[first],
-               MIN(rows->count - first, ROWS_PER_PAGE) * sizeof(page.rows[0]));
+        first += unwind_page_fill(&page, &rows->items[first], rows->count - first);
         if (!kernel_map_put(table->kernel->maps.unwind_pages, &key, &page))
             return false;
         table->page_count++;
     }
     /* Last, since this is what makes the unwinder use the pages. */
-    uint32_t row_count = (uint32_t)rows->count;
-    return kernel_map_put(table->kernel->maps.unwind_tables, &table->module, &row_count);
+    return kernel_map_put(table->kernel->maps.unwind_tables, &table->module, &table->page_count);
 }
 
 static bool build(struct unwind_table *table, struct error *error)
