@@ -19,8 +19,8 @@ struct allocator {
     const char *name;
 
     /*
-     * A file holds this allocator if it defines any of these. A
-     * linker may have dropped the rest.
+     * A file holds this allocator if it defines any of these, which are not mangled. A linker
+     * may have dropped the rest.
      */
     const char *markers[MAX_MARKERS];
 

@@ -48,8 +48,12 @@ static bool is_marker(const struct allocator *allocator, const char *name, size_
 static void note_marker(const struct elf_symbol *symbol, void *context)
 {
     struct matching *matching = context;
-    size_t length = strlen(symbol->name);
     size_t prefix_length;
+
+    /* Markers are C's names, and a framework has a million of C++'s. */
+    if (symbol->name[0] == '_' && symbol->name[1] == 'Z')
+        return;
+    size_t length = strlen(symbol->name);
 
     for (const struct allocator *allocator = ALLOCATORS; allocator->name; allocator++) {
         if (!is_marker(allocator, symbol->name, length, &prefix_length))
