@@ -7,7 +7,7 @@ UNIT      := $(BUILD)/unit
 # Tests mostly wait, so there is one runner more than there are cores.
 SIDE_BY_SIDE = -n $(shell expr $(JOBS) + 1) --maxprocesses 8 --dist loadgroup
 
-.PHONY: bench test test-unit test-sanitized test-programs unit-programs
+.PHONY: test test-unit test-sanitized test-programs unit-programs
 
 test:
 	$(Q)tools/install-packages build test vm package
@@ -22,10 +22,6 @@ test-sanitized:
 	$(Q)$(MAKE) -j$(JOBS) $(BUILD)/sanitized/memwatch test-programs
 	$(Q)MEMWATCH=$(abspath $(BUILD)/sanitized/memwatch) $(PYTEST) $(SIDE_BY_SIDE) \
 		tests/e2e $(PYTEST_FLAGS)
-
-bench:
-	$(Q)$(MAKE) -j$(JOBS) all test-programs
-	$(Q)PYTHONPATH=tests/e2e /usr/bin/python3 -B tests/bench/bench.py
 
 # Unit tests, each linked against both builds.
 

@@ -1,7 +1,6 @@
 # make bench-keys: how fast the dashboard answers. It needs no root.
 
 .PHONY: bench-keys
-bench: bench-keys
 
 bench-keys: $(BUILD)/bench/keys
 	$(Q)$< $(KEYS_FLAGS)

@@ -1,7 +1,6 @@
 # make bench-modes: what auto and light cost a worker, and what the tracepoints cost the rest
 
 .PHONY: bench-modes
-bench: bench-modes
 
 bench-modes:
 	$(Q)$(MAKE) -j$(JOBS) all test-programs $(WORKLOADS)/meter

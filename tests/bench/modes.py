@@ -8,9 +8,10 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench import LOOPS, spread, started, time_loop, watched
-from harness import WORKLOADS
+from figures import spread
+from harness import WORKLOADS, Job
 from observer import GROWTH, age, observe, with_findings
+from own_cost import watching
 from report import Report
 
 METER = WORKLOADS / "meter"
@@ -20,6 +21,13 @@ SYSCALLS, FAULTS = 3_000_000, 250_000
 
 # The machine's own noise slows a slice by up to this much, and a probe by far more.
 NOISE = 1.5
+
+
+@contextlib.contextmanager
+def started(*command):
+    with contextlib.closing(Job(command)) as job:
+        job.expect("ready")
+        yield job
 
 
 def read_slices(job):
@@ -46,7 +54,7 @@ def measure_auto():
             started(METER, "allocate", SECONDS, kind) as job,
         ):
             path = Path(folder) / "report.json"
-            with watched(job, "-o", path) if is_watched else contextlib.nullcontext():
+            with watching(job, "-o", path) if is_watched else contextlib.nullcontext():
                 job.go()
                 job.process.stdin.close()
                 share, millions = worst_minute(read_slices(job))
@@ -79,37 +87,34 @@ def pairs_of(measure):
         yield times[False], times[True]
 
 
-def time_settled(command, is_watched):
+def time_loop(job):
     """Leaves memwatch's own start-up out, since the two cores may be halves of one."""
+    time.sleep(0.3)
+    start = time.monotonic()
+    job.advance("done")
+    return time.monotonic() - start
+
+
+def time_faults(is_watched):
     with (
-        started(*command) as job,
-        watched(job, "--mode", "light") if is_watched else contextlib.nullcontext(),
+        started(METER, "faults", FAULTS // 2) as job,
+        watching(job, "--mode", "light") if is_watched else contextlib.nullcontext(),
     ):
-        time.sleep(0.3)
-        start = time.monotonic()
-        job.advance("done")
-        return time.monotonic() - start
+        return time_loop(job)
 
 
-def measure_light():
-    loops = {
-        "malloc/free loop": [WORKLOADS / "accounting", "pairs", 20_000_000],
-        "Python JSON loop": LOOPS["Python JSON loop"][0],
-        "page fault loop": [METER, "faults", FAULTS // 2],
-    }
-    for name, command in loops.items():
-        times = list(pairs_of(lambda is_on, command=command: time_settled(command, is_on)))
-        best = min(on for _, on in times) / min(off for off, _ in times) - 1
-        each = spread([100 * (on / off - 1) for off, on in times], "%")
-        print(f"light, {name}: {each}; fastest against fastest {best:.1%}", flush=True)
+def measure_faults():
+    ratios = [on / off for off, on in pairs_of(time_faults)]
+    print(f"light, nothing but page faults: {spread(ratios, 'x')}", flush=True)
 
 
 def time_bystander(command, is_watched):
     with (
         started(WORKLOADS / "tree", "hold", 1) as other,
-        watched(other) if is_watched else contextlib.nullcontext(),
+        watching(other) if is_watched else contextlib.nullcontext(),
+        started(*command) as job,
     ):
-        return time_loop(command, 0, False)
+        return time_loop(job)
 
 
 def measure_bystanders():
@@ -125,7 +130,7 @@ def measure_bystanders():
 PARTS = {
     "auto": measure_auto,
     "delay": measure_delay,
-    "light": measure_light,
+    "faults": measure_faults,
     "bystanders": measure_bystanders,
 }
 

@@ -26,7 +26,6 @@ test-kills:
 	$(Q)$(MAKE) -j$(JOBS) all test-programs
 	$(Q)KILLS=200 $(PYTEST) -s tests/e2e/test_recorder.py -k kill_9
 
-bench: bench-reports
 bench-reports:
 	$(Q)$(MAKE) -j$(JOBS) all
 	$(Q)PYTHONPATH=tests/e2e /usr/bin/python3 -B tests/exports/bench_reports.py

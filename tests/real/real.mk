@@ -14,8 +14,8 @@ MICROMAMBA ?= micromamba
 
 need-micromamba:
 	$(Q)command -v $(MICROMAMBA) >/dev/null || { \
-		echo 'test-real needs micromamba, to install PyTorch and ONNX Runtime from conda-forge;' \
-			'put it on PATH, or name it: sudo make test-real MICROMAMBA=FILE' >&2; exit 1; }
+		echo 'micromamba is needed, to install PyTorch and ONNX Runtime from conda-forge;' \
+			'put it on PATH, or add MICROMAMBA=FILE to this command' >&2; exit 1; }
 
 $(REAL)/conda/installed: tests/real/requirements-conda.txt
 	$(call say,CONDA)
