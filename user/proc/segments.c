@@ -1,12 +1,13 @@
 #include "user/proc/segments.h"
 
 #include "user/base/text.h"
-#include "user/proc/maps.h"
+#include "user/proc/shared_areas.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -40,15 +41,15 @@ static void add_segment(int folder, const char *link, segment_list *segments)
                                   status.stx_ino, (int64_t)status.stx_blocks * STAT_BLOCK_BYTES});
 }
 
-static void add_if_segment(const struct area *area, void *context)
+static void add_if_segment(uint64_t start, uint64_t end, const char *path, void *context)
 {
     const struct search *search = context;
     char link[96];
 
-    if (!area->is_shared || !names_a_segment(area->path))
+    if (!names_a_segment(path))
         return;
     snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->thread,
-             area->start, area->end);
+             start, end);
     add_segment(AT_FDCWD, link, search->segments);
 }
 
@@ -73,5 +74,5 @@ static void add_open_segments(pid_t thread, segment_list *segments)
 bool segments_read(pid_t thread, segment_list *segments)
 {
     add_open_segments(thread, segments);
-    return maps_visit(thread, add_if_segment, &(struct search){thread, segments});
+    return shared_areas_visit(thread, add_if_segment, &(struct search){thread, segments});
 }
