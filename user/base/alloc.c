@@ -1,17 +1,27 @@
 #include "user/base/alloc.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { LARGEST_KEPT_BYTES = 1 << 20 };
+
 static void (*last_act)(void);
 
 void alloc_set_last_act(void (*act)(void))
 {
     last_act = act;
+}
+
+/* Left alone, glibc raises both limits after the first large file, and each thread keeps its peak. */
+void alloc_stay_lean(void)
+{
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT_BYTES);
 }
 
 void *must_exist(void *block)

@@ -22,6 +22,9 @@ void *must_exist(void *block) __attribute__((returns_nonnull));
 /* Out of memory, `act` is called before the message is written. */
 void alloc_set_last_act(void (*act)(void));
 
+/* From now on, large blocks go back to the kernel as soon as they are freed. */
+void alloc_stay_lean(void);
+
 /* NULL copies to NULL. */
 char *must_strdup(const char *text);
 

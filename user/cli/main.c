@@ -1,3 +1,4 @@
+#include "user/base/alloc.h"
 #include "user/cli/commands.h"
 #include "user/cli/say.h"
 
@@ -22,6 +23,7 @@ static int dispatch(const struct options *options)
         return command_report(options);
     if (options->command == COMMAND_DIFF)
         return command_diff(options);
+    alloc_stay_lean();
     if (!signals_open(&signals, &error))
         return say_failure(&error, STATUS_FAILED);
     return options->command == COMMAND_RUN ? command_run(options, &signals)
