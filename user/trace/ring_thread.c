@@ -17,8 +17,10 @@ static void *serve(void *argument)
     while (!sources[0].revents) {
         bool is_busy = thread->task(thread->context);
 
-        /* The ring polls as ready whenever it is not empty, so first let some messages gather. */
-        if (poll(sources, 1, BUSY_TICK_MILLISECONDS) == 0 && !is_busy)
+        /* The ring polls as ready whenever it is not empty, so a lively one gets time to fill. */
+        if (is_busy || sources[1].revents)
+            poll(sources, 1, BUSY_TICK_MILLISECONDS);
+        if (!is_busy)
             poll(sources, ARRAY_SIZE(sources), TICK_MILLISECONDS);
     }
     return NULL;
