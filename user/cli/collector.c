@@ -11,7 +11,7 @@
 /* Trends, and the release of dead workers' resources, need looks whatever the refresh interval. */
 static const double SHORTEST_LOOK_PERIOD = 0.2;
 static const double LONGEST_LOOK_PERIOD = 0.8;
-static const double MOST_TIME_LOOKING = 0.025;
+static const double MOST_TIME_LOOKING = 0.012;
 
 /* Looks at even intervals would beat against a job's own rhythm, and make slow waves of it. */
 static const double LOOK_JITTER = 0.5;

@@ -12,7 +12,7 @@
 
 /* Slow readings hold up a worker's own mmap calls, and all of them together cost memwatch. */
 static const double MOST_OF_WORKERS_TIME = 0.004;
-static const double MOST_OF_OWN_TIME = 0.02;
+static const double MOST_OF_OWN_TIME = 0.005;
 
 /* A walk of this much takes tens of milliseconds, which is stall enough. */
 static const uint64_t LARGEST_WALKED_BYTES = 2ULL << 30;
