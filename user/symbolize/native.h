@@ -19,3 +19,6 @@ void native_symbolizer_destroy(struct native_symbolizer *symbolizer);
 /* Appends one frame, or several where calls were inlined. They remain the symbolizer's. */
 void native_symbolizer_name(struct native_symbolizer *symbolizer, uint64_t address,
                             frame_list *frames);
+
+/* Frees the file's debug information if no new address has needed it lately. Names stay valid. */
+void native_symbolizer_rest(struct native_symbolizer *symbolizer, double now);
