@@ -45,7 +45,7 @@ TOOLS = {
     "floor": Tool("Empty probes (floor)", attacher=(BUILT / "floor",)),
     "heaptrack": Tool("heaptrack", wrapper=("heaptrack", "-o", "trace")),
     "memray": Tool("memray", python_wrapper=("-m", "memray", "run", "--native", "-o", "trace")),
-    "memleak": Tool("memleak", attacher=("stdbuf", "-oL", MEMLEAK, "-p"), ready_text="Tracing"),
+    "memleak": Tool("memleak", attacher=("stdbuf", "-oL", MEMLEAK, "-p"), ready_text="Ctrl"),
 }
 
 
