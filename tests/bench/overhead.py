@@ -3,6 +3,8 @@
 import argparse
 import collections
 import dataclasses
+import json
+import os
 import random
 import statistics
 import sys
@@ -63,7 +65,13 @@ def run_round(loop, tools, seconds):
                     say(f"{tool.title}, {loop.title}: {warning}")
 
 
-def measure(loops, tools, seconds):
+def keep(record, loop, tool, trial):
+    """At once, so that a run that is cut short still leaves its trials."""
+    facts = {"loop": loop.title, "tool": tool.title, "load": os.getloadavg()[0]}
+    print(json.dumps(facts | dataclasses.asdict(trial)), file=record, flush=True)
+
+
+def measure(loops, tools, seconds, record):
     trials = collections.defaultdict(list)
     rounds, start = max(tool.rounds for tool in tools), time.monotonic()
     for number in range(rounds):
@@ -72,6 +80,7 @@ def measure(loops, tools, seconds):
         for loop in loops:
             for tool, trial in run_round(loop, [t for t in due if suits(t, loop)], seconds):
                 trials[loop, tool].append(trial)
+                keep(record, loop, tool, trial)
         say(f"round {number + 1} of {rounds} done at {time.monotonic() - start:.0f} s")
     return trials
 
@@ -120,6 +129,9 @@ def parse_arguments():
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--rounds", type=count, help="for every tool, in place of its own number")
     parser.add_argument("--seconds", type=float, default=0.8, help="of slices in each trial")
+    parser.add_argument(
+        "--record", type=argparse.FileType("a"), default=os.devnull, help="gets a JSON line a trial"
+    )
     return parser.parse_args()
 
 
@@ -135,7 +147,7 @@ def main():
     arguments = parse_arguments()
     loops = [LOOPS[name] for name in arguments.loops]
     if tools := list(choose_tools(arguments.tools, arguments.rounds)):
-        print_results(loops, tools, measure(loops, tools, arguments.seconds))
+        print_results(loops, tools, measure(loops, tools, arguments.seconds, arguments.record))
 
 
 if __name__ == "__main__":

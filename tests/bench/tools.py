@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import usage
-from harness import MEMWATCH, memwatch, wait_until
+from harness import MEMWATCH, wait_until
 from loops import BUILT, Runner
 
 # Only the tools that may cost a few per cent need rounds enough for a confidence interval.
@@ -29,16 +29,18 @@ class Tool:
     attacher: tuple = ()  # is followed by the loop's PID
     ready_text: str = "watching"
     warm_up_seconds: float = 0.15
+    uses_gate: bool = False
 
 
-# In auto mode a worker may spend a burst on exact probes before it loses them.
+# In auto mode a worker may spend a burst on taking every block, before it pauses or samples.
 GOVERNED = {"warm_up_seconds": 0.6}
+GATED = GOVERNED | {"uses_gate": True}
 
 BARE = Tool("Bare again (control)", MANY_ROUNDS)
 TOOLS = {
     "control": BARE,
-    "run": Tool("`memwatch run`", MANY_ROUNDS, wrapper=(MEMWATCH, "run", "--"), **GOVERNED),
-    "inject": Tool("`-p --inject`", MANY_ROUNDS, attacher=(MEMWATCH, "--inject", "-p"), **GOVERNED),
+    "run": Tool("`memwatch run`", MANY_ROUNDS, wrapper=(MEMWATCH, "run", "--"), **GATED),
+    "inject": Tool("`-p --inject`", MANY_ROUNDS, attacher=(MEMWATCH, "--inject", "-p"), **GATED),
     "auto": Tool("`-p`", attacher=(MEMWATCH, "-p"), **GOVERNED),
     "light": Tool("`-p --mode light`", attacher=(MEMWATCH, "--mode", "light", "-p")),
     "exact": Tool("`-p --mode exact`", attacher=(MEMWATCH, "--mode", "exact", "-p")),
@@ -50,8 +52,6 @@ TOOLS = {
 
 
 def reason_to_skip(name):
-    if name == "inject" and "--inject" not in memwatch("--help").stdout:
-        return "this memwatch has no --inject"
     if name == "heaptrack" and not shutil.which("heaptrack"):
         return "it is not installed"
     if name == "memleak" and not (MEMLEAK and shutil.which(MEMLEAK)):
@@ -86,6 +86,8 @@ class Setup(contextlib.ExitStack):
         if self.tool.attacher:
             self.start([*self.tool.attacher, self.runner.pid])
             wait_until(self.is_attached, "the tool to attach")
+        if self.tool.uses_gate:
+            wait_until(self.has_gate, "the gate")
         family = (pid for process in self.processes for pid in usage.family_of(process.pid))
         self.helpers = [pid for pid in family if pid != self.runner.pid]
         self.wait_for_rest()
@@ -126,6 +128,11 @@ class Setup(contextlib.ExitStack):
         """A tool that has gone, or given up, would look free."""
         if any(process.poll() is not None for process in self.processes):
             raise ChildProcessError(f"{self.tool.title} ended early: {self.log.read_text()}")
+        if self.tool.uses_gate and not self.has_gate():
+            raise ChildProcessError(f"{self.tool.title} has no gate: {self.log.read_text()}")
+
+    def has_gate(self):
+        return "memwatch-gate" in usage.proc(self.runner.pid, "maps").read_text()
 
     def warnings(self):
         return {line for line in self.log.read_text().splitlines() if "memwatch: warning" in line}
