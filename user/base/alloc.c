@@ -17,7 +17,8 @@ void alloc_set_last_act(void (*act)(void))
     last_act = act;
 }
 
-/* Left alone, glibc raises both limits after the first large file, and each thread keeps its peak. */
+/* Left alone, glibc raises both limits after the first large file, and each thread keeps its peak.
+ */
 void alloc_stay_lean(void)
 {
     mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BYTES);

@@ -21,5 +21,6 @@ typedef void elf_symbol_visitor(const struct elf_symbol *symbol, void *context);
 void elf_visit_functions(Elf *elf, elf_symbol_visitor *visit, void *context);
 void elf_visit_functions_and_data(Elf *elf, elf_symbol_visitor *visit, void *context);
 
-/* Leaves each `name` NULL, and so never reads the names, which are most of a large file's symbols. */
+/* Leaves each `name` NULL, and so never reads the names, which are most of a large file's symbols.
+ */
 void elf_visit_functions_unnamed(Elf *elf, elf_symbol_visitor *visit, void *context);

@@ -3,6 +3,9 @@
 #include <math.h>
 #include <sys/param.h>
 
+/* A fine interval now does not make up for the samples that were not taken before. */
+static const double SAMPLING_MEMORY_SECONDS = 30;
+
 /* A new process takes about this long to load itself, which says nothing of its rate later. */
 static const double START_UP_SECONDS = 1;
 
@@ -172,6 +175,12 @@ static void note_tracing(struct history *history, const struct worker_facts *fac
     if (facts->unknown_frees != history->unknown_frees)
         history->last_unknown_free = now;
     history->unknown_frees = facts->unknown_frees;
+    double faded =
+        history->recent_sample_bytes * exp((history->last_look - now) / SAMPLING_MEMORY_SECONDS);
+    history->recent_sample_bytes = facts->tracing.state == TRACING_SAMPLED
+                                       ? fmax(faded, (double)facts->tracing.sample_bytes)
+                                       : 0;
+    history->last_look = now;
 }
 
 static void note_start_up(struct history *history, const struct worker_facts *facts, double now)

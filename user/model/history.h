@@ -25,8 +25,10 @@ struct history {
     struct track tracks[MEASURES];
     struct site_groups groups;
     VEC(struct pool_history) pools;
-    double last_unknown_free; /* of the heap; 0 if there has been none */
-    double last_at_rest;      /* when its memory was last neither steady nor rising */
+    double last_unknown_free;   /* of the heap; 0 if there has been none */
+    double recent_sample_bytes; /* the gate's coarsest interval, fading; 0 unless it is sampled */
+    double last_look;
+    double last_at_rest; /* when its memory was last neither steady nor rising */
 
     /* The rest is private to history.c. */
     struct trend heap_trend, rss_trend, memory_trend;

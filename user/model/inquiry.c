@@ -72,6 +72,9 @@ const struct site_group *inquiry_top_group(const struct inquiry *inquiry, enum d
         double gain = group->track ? series_gain(&group->track->series, seconds)
                                    : (double)group->bytes / MOST_TRACKED_GROUPS;
 
+        /* A warm-up that reaches into the span is not what grows now. */
+        if (group->track && domain_is_pages(domain))
+            gain = fmin(gain, 4 * series_gain(&group->track->series, seconds / 2));
         if (gain > most)
             top = group;
         most = fmax(most, gain);

@@ -156,7 +156,11 @@ static void take_stock(struct model *model)
     hash_for_each (subject, model->live) {
         vec_push(&subject->role->members, &subject->suspect);
         bytes += (double)subject->suspect.picture->memory_bytes;
-        if (subject->suspect.wants_heap || takes_roles_window(model, subject))
+        const struct suspect *suspect = &subject->suspect;
+        bool has_enough_samples =
+            suspect->knows_heap && suspect->picture->facts.tracing.state == TRACING_SAMPLED;
+
+        if ((suspect->wants_heap && !has_enough_samples) || takes_roles_window(model, subject))
             vec_push(&model->wanted, subject->id);
     }
     roles_finish_look(&model->roles, model->now);

@@ -21,7 +21,7 @@ static const int64_t TELLING_WINDOW_GROWTH = 64000;
 static const double FRAGMENTING_SHARE = 0.5;
 
 /* Of the kernel's growth, a line's samples must make up this share. */
-static const double SAMPLED_SHARE = 0.5;
+static const double SAMPLED_SHARE = 0.3;
 
 /* Growth that should have left this many samples, and has not, is not of live blocks. */
 static const double TELLING_SAMPLES = 16;
@@ -54,6 +54,11 @@ static bool is_biased(const struct inquiry *inquiry, double seconds)
 static bool is_sampled(const struct inquiry *inquiry)
 {
     return inquiry->picture->facts.tracing.state == TRACING_SAMPLED;
+}
+
+static bool has_too_few_samples(const struct inquiry *inquiry, double growth)
+{
+    return growth < inquiry->history->recent_sample_bytes * TELLING_SAMPLES;
 }
 
 /* Noise can hide a leak in the kernel's figure. An unbiased ledger needs only not to be belied. */
@@ -163,8 +168,7 @@ static bool suspect_fragmentation(struct inquiry *inquiry, double rate, double s
     bool is_counted = is_traced(inquiry) && !is_sampled(inquiry);
 
     if (!inquiry_is_substantial(inquiry, rate, seconds) ||
-        rate * seconds < (double)inquiry->picture->facts.tracing.sample_bytes * TELLING_SAMPLES ||
-        live - claimed > rate * REMAINDER_SHARE ||
+        has_too_few_samples(inquiry, rate * seconds) || live - claimed > rate * REMAINDER_SHARE ||
         recent_rate(inquiry, MEASURE_HEAP_PAGES, seconds) - claimed < rate * FRAGMENTING_SHARE ||
         recent_rate(inquiry, MEASURE_WRITABLE, seconds) - claimed < rate * FRAGMENTING_SHARE)
         return false;
@@ -181,23 +185,42 @@ static bool suspect_fragmentation(struct inquiry *inquiry, double rate, double s
     return true;
 }
 
-static bool is_suspected(const struct site_group *group)
+static bool has_named_a_leak(const struct inquiry *inquiry)
 {
-    return group->track && group->track->shape.kind == SHAPE_STEADY;
+    vec_for_each (suspicion, &inquiry->result->suspicions) {
+        if (suspicion->kind == FINDING_LEAK && suspicion->place.domain == DOMAIN_HEAP)
+            return true;
+    }
+    return false;
 }
 
-/* Few samples make a staircase with no clear slope, so they give the line and the kernel the rate.
- */
+/* Of the lines that hold more than chance would give them, the one that has gained most. */
+static const struct site_group *top_sampled(const struct inquiry *inquiry, double growth,
+                                            double seconds)
+{
+    const struct site_group *top = NULL;
+    double most = growth * SAMPLED_SHARE;
+
+    hash_for_each (group, inquiry->history->groups.groups) {
+        if (group->id.place.domain != DOMAIN_HEAP || !group->track ||
+            group->bytes <= group->error_bytes)
+            continue;
+        double gain = series_gain(&group->track->series, seconds);
+
+        if (gain > most && gain < growth * MOST_SURVIVORS) {
+            top = group;
+            most = gain;
+        }
+    }
+    return top;
+}
+
+/* Few samples make a staircase, so they give the line and the kernel the rate. */
 static bool suspect_samples(struct inquiry *inquiry, double rate, double seconds)
 {
-    const struct site_group *group = inquiry_top_group(inquiry, DOMAIN_HEAP, NULL, seconds);
-    if (!group || !group->track || is_suspected(group) || inquiry_backs_pool(inquiry, group) ||
+    const struct site_group *group = top_sampled(inquiry, rate * seconds, seconds);
+    if (!group || has_named_a_leak(inquiry) || inquiry_backs_pool(inquiry, group) ||
         inquiry_was_freed(inquiry, group))
-        return false;
-    double gain = series_gain(&group->track->series, seconds);
-
-    if (group->bytes <= group->error_bytes || gain < rate * seconds * SAMPLED_SHARE ||
-        gain > rate * seconds * MOST_SURVIVORS)
         return false;
     struct suspicion *suspicion =
         inquiry_suspect(inquiry, FINDING_LEAK, inquiry_track(inquiry, MEASURE_PRIVATE), group);
@@ -224,4 +247,6 @@ void rule_heap_remainder(struct inquiry *inquiry)
         ((is_traced(inquiry) || grew_without_survivors(inquiry)) &&
          suspect_fragmentation(inquiry, rate, seconds)))
         room_claim(&inquiry->host, rate);
+    else if (has_too_few_samples(inquiry, rate * seconds) && !has_named_a_leak(inquiry))
+        inquiry->result->knows_heap = false;
 }

@@ -11,6 +11,9 @@ static const double LINGER_SECONDS = 5;
 /* Time for a window, or for one that stays on to make a trend. Then sampled pages must do. */
 static const double LONGEST_WAIT_FOR_HEAP = SHORTEST_TREND_SECONDS + 4;
 
+/* Samples say more with each second, so they are worth a longer wait. */
+static const double LONGEST_WAIT_FOR_SAMPLES = 30;
+
 static void drop(struct suspect *suspect, size_t index)
 {
     suspicion_list dropped = {0};
@@ -72,6 +75,13 @@ static struct suspect suspect_by(const struct subject *subject, bool is_of_life)
     };
 }
 
+static bool is_worth_waiting(const struct tracing *tracing, double waited)
+{
+    return tracing->state == TRACING_WINDOW ||
+           waited < (tracing->state == TRACING_SAMPLED ? LONGEST_WAIT_FOR_SAMPLES
+                                                       : LONGEST_WAIT_FOR_HEAP);
+}
+
 static void judge(struct subject *subject, double now, enum mode mode)
 {
     history_judge(&subject->history, now);
@@ -82,8 +92,8 @@ static void judge(struct subject *subject, double now, enum mode mode)
         subject->waiting_since = 0;
     else if (subject->waiting_since == 0)
         subject->waiting_since = now;
-    subject->awaits_heap = lacks_heap && (now - subject->waiting_since < LONGEST_WAIT_FOR_HEAP ||
-                                          fresh.picture->facts.tracing.state == TRACING_WINDOW);
+    subject->awaits_heap =
+        lacks_heap && is_worth_waiting(&fresh.picture->facts.tracing, now - subject->waiting_since);
     if (subject->awaits_heap)
         drop_stopgaps(&fresh);
 

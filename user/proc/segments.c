@@ -48,8 +48,8 @@ static void add_if_segment(uint64_t start, uint64_t end, const char *path, void 
 
     if (!names_a_segment(path))
         return;
-    snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->thread,
-             start, end);
+    snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, search->thread, start,
+             end);
     add_segment(AT_FDCWD, link, search->segments);
 }
 

@@ -63,5 +63,6 @@ bool shared_areas_visit(pid_t thread, shared_area_visitor *visit, void *context)
 
     snprintf(path, sizeof(path), "/proc/%d/maps", thread);
     AUTO_CLOSE int maps = open(path, O_RDONLY | O_CLOEXEC);
-    return maps >= 0 && (visit_by_queries(maps, both) || maps_visit(thread, visit_if_shared, &both));
+    return maps >= 0 &&
+           (visit_by_queries(maps, both) || maps_visit(thread, visit_if_shared, &both));
 }

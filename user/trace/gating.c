@@ -21,9 +21,13 @@ enum { FEWEST_TRIES = 10, TRIES_AT_EXIT = 20, PAUSE_AT_EXIT_MICROSECONDS = 5000 
 /* Of a worker's time, for samples. The rest of the cost is the gate's own instructions. */
 static const double SAMPLING_SHARE = 0.005;
 
+/* Growth that has no name yet gets up to half the budget, for this long in every such period. */
+static const double FOCUS_SECONDS = 20;
+static const double FOCUS_PERIOD = 120;
+
 /* The gate starts by taking every block, unless short-lived workers have paid too much for that. */
 static const double MOST_START_UP_DEBT = 0.3;
-enum { LEVELS_OF_CREDIT = 200, LEVELS_OF_THRIFT = 12 };
+enum { LEVELS_OF_CREDIT = 200, LEVELS_OF_LATE_CREDIT = 10, LEVELS_OF_THRIFT = 12 };
 
 void gating_restart(struct worker *worker)
 {
@@ -135,7 +139,7 @@ static struct gate_settings settings_for(const struct worker *worker)
 
     if (governor->policy.mode == MODE_EXACT || governor->is_pinned)
         return (struct gate_settings){GATE_FINEST_BYTES, 0};
-    if (wanted == 0)
+    if (wanted == 0 && !worker->gating.is_focused)
         share = fmin(share, SAMPLING_SHARE);
     return (struct gate_settings){wanted ? wanted : GATE_FINEST_BYTES, (uint64_t)ceil(1 / share)};
 }
@@ -143,7 +147,7 @@ static struct gate_settings settings_for(const struct worker *worker)
 static int levels_of_debt(struct worker_context *context, const struct worker *worker)
 {
     if (!worker->facts.seen_from_start || worker->gating.was_tuned)
-        return 0;
+        return -LEVELS_OF_LATE_CREDIT;
     return newcomers_owe(&context->gate_starts, clock_now(), 0) < MOST_START_UP_DEBT
                ? -LEVELS_OF_CREDIT
                : LEVELS_OF_THRIFT;
@@ -165,6 +169,25 @@ void gating_tune(struct worker_context *context, struct worker *worker)
     gating->first_sample_bytes = sampler_interval(
         settings, debt > 0 ? (uint64_t)debt * GATE_CYCLES_PER_LEVEL * settings.pace : 0, 0);
     gating->is_tuned = gating->was_tuned = true;
+}
+
+void gating_focus(struct worker *worker)
+{
+    struct gating *gating = &worker->gating;
+    struct tracing tracing = worker->facts.tracing;
+    double now = clock_now();
+
+    gating_describe(worker, &tracing);
+    bool is_wanted = tracing.state == TRACING_SAMPLED && now < worker->governor.wanted_until;
+    if (is_wanted && (gating->focus_start == 0 || now - gating->focus_start > FOCUS_PERIOD))
+        gating->focus_start = now;
+    bool is_focused = is_wanted && now - gating->focus_start < FOCUS_SECONDS;
+    if (is_focused == gating->is_focused)
+        return;
+    gating->is_focused = is_focused;
+    if (tracing.state == TRACING_SAMPLED && worker->layout)
+        gate_tune(worker->anchor, worker->layout->gate, settings_for(worker),
+                  (int64_t)LEVELS_OF_THRIFT * GATE_CYCLES_PER_LEVEL);
 }
 
 void gating_describe(const struct worker *worker, struct tracing *tracing)

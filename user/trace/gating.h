@@ -13,6 +13,9 @@ bool gating_graft(struct worker *worker);
 /* Call before the gate's probes are attached. It acts once for each new ledger. */
 void gating_tune(struct worker_context *context, struct worker *worker);
 
+/* Samples more finely for a while if the model wishes to know more. Call it at each tick. */
+void gating_focus(struct worker *worker);
+
 /* Corrects what the governor says, which knows nothing of samples. */
 void gating_describe(const struct worker *worker, struct tracing *tracing);
 

@@ -117,6 +117,7 @@ void steering_tick(struct worker_context *context, struct worker *worker)
     struct spending spending = spending_of(worker);
     governor_tick(&worker->governor, &context->newcomers, clock_now(), &spending);
     carry_out(context, worker);
+    gating_focus(worker);
     if (!worker->is_held && routes_include(worker, ROUTE_PENDING))
         worker_update(context, worker);
 }

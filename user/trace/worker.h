@@ -34,6 +34,8 @@ struct gating {
     bool is_tuned; /* for the present ledger */
     bool was_tuned;
     uint64_t first_sample_bytes;
+    bool is_focused;
+    double focus_start;
 };
 
 struct attachment {
