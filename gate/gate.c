@@ -21,7 +21,7 @@ LOCAL void gate_released(uint64_t block, enum gate_release step);
 GATE_PROBE_SITE(gate_sampled);
 GATE_PROBE_SITE(gate_released);
 
-gate_function gate_malloc, gate_new, gate_call, gate_free;
+gate_function gate_malloc, gate_inner_malloc, gate_new, gate_call, gate_free;
 
 /* The kernel takes its breakpoint out however memwatch ends. */
 static bool is_watched(void)
@@ -107,7 +107,7 @@ static inline bool is_nested(const struct gate_thread *thread, uint64_t frame)
     return gate_is_beneath(thread->outer_frame, frame);
 }
 
-uint64_t gate_malloc(GATE_PARAMETERS)
+__attribute__((noinline)) uint64_t gate_malloc(GATE_PARAMETERS)
 {
     uint64_t frame = (uint64_t)__builtin_frame_address(0);
     struct gate_thread *thread = this_thread();
@@ -119,6 +119,17 @@ uint64_t gate_malloc(GATE_PARAMETERS)
     thread->outer_frame = 0;
     count_result(thread, block, a1, frame);
     return block;
+}
+
+/* For one that calls no hooked function: a block that is not sampled then needs no way back. */
+uint64_t gate_inner_malloc(GATE_PARAMETERS)
+{
+    struct gate_thread *thread = this_thread();
+
+    if (__builtin_expect(
+            thread->outer_frame == 0 && a1 < GATE_LARGE_BYTES && sampler_lets_pass(thread, a1), 1))
+        TAIL_CALL hook->original(ARGUMENTS);
+    TAIL_CALL gate_malloc(ARGUMENTS);
 }
 
 static uint64_t argument(const uint64_t *arguments, uint8_t number)

@@ -88,7 +88,7 @@ static inline bool sampler_lets_pass(struct gate_thread *thread, uint64_t size)
 {
     uint64_t countdown = __atomic_load_n(&thread->countdown, __ATOMIC_RELAXED);
 
-    if (size + GATE_FINEST_BYTES > countdown)
+    if (__builtin_expect(size + GATE_FINEST_BYTES > countdown, 0))
         return false;
     __atomic_store_n(&thread->countdown, countdown - size - GATE_FINEST_BYTES, __ATOMIC_RELAXED);
     return true;

@@ -15,8 +15,9 @@ __asm__(".pushsection .data\n.balign 16\n"
         "gate_image: .incbin \"" GATE_FILE "\"\n"
         "gate_image_end:\n.popsection");
 
-static const char *const NAMES[GATE_SYMBOLS] = {"gate_malloc", "gate_new",     "gate_call",
-                                                "gate_free",   "gate_sampled", "gate_released"};
+static const char *const NAMES[GATE_SYMBOLS] = {"gate_malloc",  "gate_inner_malloc", "gate_new",
+                                                "gate_call",    "gate_free",         "gate_sampled",
+                                                "gate_released"};
 
 static uint64_t addresses[GATE_SYMBOLS];
 

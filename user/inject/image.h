@@ -6,6 +6,7 @@
 
 enum gate_symbol {
     GATE_MALLOC,
+    GATE_INNER_MALLOC,
     GATE_NEW,
     GATE_CALL,
     GATE_FREE,

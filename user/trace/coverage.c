@@ -55,8 +55,8 @@ void coverage_describe_module(const struct module *module, struct worker_facts *
 static void describe_absence(const struct worker *worker, struct worker_facts *facts)
 {
     bool has_exited = facts->exit.reason != STILL_RUNNING;
-    bool has_loaded =
-        has_exited || !facts->seen_from_start || clock_now() - facts->since > LOADING_SECONDS;
+    bool has_loaded = has_exited || !facts->seen_from_start ||
+                      (!worker->is_held && clock_now() - facts->since > LOADING_SECONDS);
     bool knows_all_code =
         worker->layout && worker->layout->ref.code_epoch == worker->state.code_epoch;
 

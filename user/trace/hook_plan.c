@@ -2,6 +2,7 @@
 
 #include "user/elf/elf_file.h"
 
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ static bool is_matched(const struct allocator_match *match, uint64_t address)
     return false;
 }
 
-static bool choose_entry(const struct matched_function *function, struct hook *hook,
+static bool choose_entry(const struct matched_function *function, bool is_glibc, struct hook *hook,
                          struct error *error)
 {
     struct call_shape shape = function->shape;
@@ -40,6 +41,8 @@ static bool choose_entry(const struct matched_function *function, struct hook *h
         hook->entry = GATE_NEW;
     else if (shape.action == CALL_FREE)
         hook->entry = GATE_FREE;
+    else if (is_glibc && strcmp(function->row->name, "malloc") == 0)
+        hook->entry = GATE_INNER_MALLOC;
     else
         hook->entry = takes_only_size ? GATE_MALLOC : GATE_CALL;
     return hook->entry != GATE_NEW || (hook->nothrow != 0 && hook->nothrow != function->address) ||
@@ -67,13 +70,15 @@ static bool plan_function(struct planner *planner, const struct matched_function
     AUTO_FREE uint8_t *bytes = must_calloc(1, function->size + PADDING_BYTES);
     struct code code = {function->address, bytes, read_function(planner, function, bytes)};
     struct probe_needs needs = allocator_match_needs(function->shape);
+    bool is_glibc = planner->match->allocators.count == 1 &&
+                    planner->match->allocators.items[0]->has_glibc_headers;
     struct hook hook;
     uint64_t target;
 
     if (detour_is_forwarder(&code, &target) && target != function->address &&
         is_matched(planner->match, target))
         return true;
-    if (!choose_entry(function, &hook, error) ||
+    if (!choose_entry(function, is_glibc, &hook, error) ||
         !detour_plan(&code, function->size, needs, &hook.detour, error))
         return false;
     vec_push(planner->hooks, hook);
