@@ -91,6 +91,7 @@ static void add_worker(struct holding *holding, const struct digested_worker *wo
         holding->total.estimated |= site->estimated;
         holding->total.live_bytes += site->live_bytes;
         holding->total.live_count += site->live_count;
+        holding->total.error_bytes = combine_errors(holding->total.error_bytes, site->error_bytes);
         holding->total.total_age += site->total_age;
         holding->total.resident_bytes += site->resident_bytes;
         holding->total.bytes_per_second += site->bytes_per_second;

@@ -5,6 +5,7 @@
 #include "user/model/model.h"
 
 #include <signal.h>
+#include <string.h>
 
 static const double MB = 1e6;
 static const double LOOK_SECONDS = 0.25;
@@ -67,6 +68,14 @@ static struct worker_reading reading_of(const struct look *look)
                      (struct site_reading){stack_at(site % 2, (uint64_t)site / 2), HEAP_PLACE,
                                            .live_bytes = (int64_t)look->lines[site % 2] / 2,
                                            .live_count = 1});
+    }
+    vec_for_each (site, &reading.sites) {
+        double interval =
+            site->place.domain == DOMAIN_HEAP ? (double)look->tracing.sample_bytes : 0;
+        double bytes = (double)site->live_bytes;
+
+        site->estimated |= interval > 0;
+        site->error_bytes = (int64_t)sampling_error(bytes * interval, bytes / fmax(interval, 1));
     }
     return reading;
 }
@@ -334,7 +343,61 @@ static void evidence_says_which_of_several_workers_it_is_from(void **state)
     model_destroy(model);
 }
 
-RUN_TESTS(TEST(the_split_claims_only_what_was_seen),
+static struct tracing sampled_every(double bytes)
+{
+    return (struct tracing){TRACING_SAMPLED, .is_gated = true, .sample_bytes = (uint64_t)bytes};
+}
+
+/* The samples come in clumps, and the first line touches the pages that the second one keeps. */
+static struct look sampled_leak(double time)
+{
+    double kept = 0.4 * MB * time;
+
+    return (struct look){1, .resident = kept, .lines = {0, floor(kept / (4 * MB)) * 4 * MB},
+                         .heap_pages = kept, .tracing = sampled_every(MB)};
+}
+
+static void few_samples_give_the_line_and_the_kernel_the_rate(void **state)
+{
+    assert_verdict(15, sampled_leak, VERDICT_LOOKING);
+    assert_finding(35, sampled_leak,
+                   "Worker 1 leaks about 400 kB/s in second (job.c:42); the cgroup's 8.0 GB limit "
+                   "is 3 hours away.");
+}
+
+/* The interval is fine only at the end, which must not pass for having been so all along. */
+static struct look growth_without_samples(double time)
+{
+    return (struct look){1, .resident = 0.4 * MB * time, .heap_pages = 0.4 * MB * time,
+                         .tracing = sampled_every(time < 45 ? 8 * MB : 0.1 * MB)};
+}
+
+static void too_few_samples_do_not_prove_fragmentation(void **state)
+{
+    struct snapshot *snapshot = watch(55, growth_without_samples);
+
+    assert_int_equal(snapshot->findings.count, 1);
+    assert_int_equal(snapshot->findings.items[0].kind, FINDING_LEAK);
+    assert_non_null(strstr(snapshot->findings.items[0].next_step, "--mode exact"));
+    snapshot_destroy(snapshot);
+}
+
+/* The gate does not report the frees of blocks from before its time. */
+static struct look cache_behind_late_gate(double time)
+{
+    return (struct look){1, .lines = {20 * MB * time},
+                         .tracing = {TRACING_EXACT, .is_gated = true}};
+}
+
+static void a_cache_that_turns_over_behind_the_gate_is_no_leak(void **state)
+{
+    assert_verdict(30, cache_behind_late_gate, VERDICT_HEALTHY);
+}
+
+RUN_TESTS(TEST(few_samples_give_the_line_and_the_kernel_the_rate),
+          TEST(too_few_samples_do_not_prove_fragmentation),
+          TEST(a_cache_that_turns_over_behind_the_gate_is_no_leak),
+          TEST(the_split_claims_only_what_was_seen),
           TEST(evidence_says_which_of_several_workers_it_is_from),
           TEST(an_empty_ledger_counts_only_if_it_has_looked),
           TEST(a_plain_leak_is_called_within_15_seconds),

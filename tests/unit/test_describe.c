@@ -17,7 +17,7 @@ static void a_worker_row_has_memory_and_the_cost_of_tracing(void **state)
     assert_new_string(describe_no_sites(&worker),
                       "Its heap is not traced now, since that would exceed the budget.");
     worker.facts.tracing = (struct tracing){TRACING_EXACT, .is_pinned = true, .overhead = 0.62};
-    assert_string_equal(describe_tracing(&worker.facts.tracing).text, "pinned  62%");
+    assert_string_equal(describe_tracing(&worker.facts.tracing).text, "pinned   62%");
 }
 
 static void sites_outside_the_heap_are_tagged(void **state)
@@ -31,6 +31,8 @@ static void sites_outside_the_heap_are_tagged(void **state)
     site.place.domain = DOMAIN_PAGES_COPIED;
     stack.cut = CUT_NO_RULE;
     assert_new_string(describe_site_tags(&site), "[pages copy-on-write] [cut] ");
+    site = (struct site){&stack, HEAP_PLACE, .error_bytes = 1500000};
+    assert_new_string(describe_site_tags(&site), "[+-1.5 MB] [cut] ");
 }
 
 static void what_a_window_left_has_its_time(void **state)

@@ -14,6 +14,7 @@ struct load {
     double heap;
     double pools;
     bool grows;
+    double samples;
 };
 
 struct trial {
@@ -42,6 +43,7 @@ static void pass(double seconds, struct load load)
         double scale = GOVERNOR_TICK_SECONDS / fmax(heap + pools, 1);
 
         trial.spending.costs[COST_HEAP] += heap * scale;
+        trial.spending.costs[COST_SAMPLES] += load.samples * scale;
         trial.spending.costs[COST_CALLS] += pools * scale;
         trial.costs[trial.ticks++] = (heap + pools) * scale;
         trial.now += GOVERNOR_TICK_SECONDS;
@@ -179,7 +181,21 @@ static void many_short_busy_workers_share_one_budget(void **state)
     assert_true(total > 0 && total <= 0.02 * 60);
 }
 
-RUN_TESTS(TEST(any_worker_over_its_budget_is_paused_within_half_a_second),
+static void the_gates_own_burst_pauses_nothing(void **state)
+{
+    begin(AUTO, false);
+    pass(1, (struct load){.samples = 0.5});
+    assert_int_equal(state_now(), TRACING_EXACT);
+    assert_true(trial.governor.overhead > 0.1);
+
+    pass(0.5, (struct load){.heap = 0.5, .samples = 0.01});
+    assert_int_equal(state_now(), TRACING_PAUSED);
+    governor_wish(&trial.governor, WISH_GATE);
+    assert_int_equal(state_now(), TRACING_EXACT);
+}
+
+RUN_TESTS(TEST(the_gates_own_burst_pauses_nothing),
+          TEST(any_worker_over_its_budget_is_paused_within_half_a_second),
           TEST(a_cheap_worker_and_a_start_up_stay_exact),
           TEST(a_busy_healthy_worker_loses_under_two_percent),
           TEST(the_budget_holds_over_any_minute_of_any_load),

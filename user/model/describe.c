@@ -118,6 +118,8 @@ char *describe_site_tags(const struct site *site)
     const char *cut = site->stack->cut == CUT_NONE ? "" : "[cut] ";
     AUTO_FREE char *place = describe_place(site->place);
 
+    if (site->error_bytes > 0)
+        return must_format("[+-%s] %s", describe_bytes(site->error_bytes, false).text, cut);
     if (site->place.domain == DOMAIN_HEAP)
         return must_strdup(cut);
     if (site->place.domain == DOMAIN_MMAP)

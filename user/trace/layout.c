@@ -113,7 +113,7 @@ struct layout *layouts_read(struct layouts *layouts, pid_t thread, uint32_t code
 
 bool layout_has(const struct layout *layout, const struct module *module)
 {
-    for (size_t i = 0; layout && i < layout->modules.count; i++) {
+    for (size_t i = 0; i < layout->modules.count; i++) {
         if (layout->modules.items[i] == module)
             return true;
     }

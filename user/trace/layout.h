@@ -34,7 +34,6 @@ struct layouts {
 /* Reads /proc and gives the regions to the kernel. Retained; NULL if the process is gone. */
 struct layout *layouts_read(struct layouts *layouts, pid_t thread, uint32_t code_epoch);
 
-/* Takes NULL. */
 bool layout_has(const struct layout *layout, const struct module *module);
 
 struct layout *layout_retain(struct layout *layout);

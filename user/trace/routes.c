@@ -122,6 +122,9 @@ bool routes_choose(const struct worker_context *context, struct worker *worker)
 {
     bool breaks_ledger = false;
 
+    /* An old layout may lack the gate, and so make a hooked allocator seem untouched. */
+    if (!worker->layout || worker->layout->ref.code_epoch != worker->state.code_epoch)
+        return false;
     vec_for_each (attachment, &worker->attachments) {
         enum route old = attachment->route;
 
