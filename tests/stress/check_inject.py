@@ -19,6 +19,9 @@ from harness import MEMWATCH, PATIENCE, PYTHON, WORKLOADS, Job, wait_until
 ROUNDS = int(os.environ.get("STRESS_ROUNDS", 1000))
 HERE = Path(__file__).parent
 
+# After a kill, the code that mapped the gate may stay in the padding at the end of libc's.
+ERRAND_BYTES = 112
+
 TARGETS = {
     "64 threads": ([WORKLOADS / "gated", "storm", 64], ROUNDS),
     "python3": ([PYTHON, HERE / "storm.py"], ROUNDS // 10),
@@ -55,14 +58,15 @@ def gate_is_probed(pid):
     """The gate's first instruction is where memwatch's breakpoint goes."""
     for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
         if "memwatch-gate" in line:
-            with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+            # The file is empty for a moment, or for good if memwatch was killed just then.
+            with contextlib.suppress(OSError), open(f"/proc/{pid}/mem", "rb", 0) as memory:
                 code = os.pread(memory.fileno(), 320, int(line.split("-")[0], 16))
-            if b"\xcc\xc3\xcc\xc3" in code:
-                return True
+                if b"\xcc\xc3\xcc\xc3" in code:
+                    return True
     return False
 
 
-def one_round(job, folder):
+def one_round(job, folder, leftover=0):
     with injecting(job, folder) as process:
         wait_until(lambda: gate_is_probed(job.pid) or process.poll() is not None, "the gate")
         wait_until(lambda: "watching" in (folder / "err").read_text(), "memwatch")
@@ -70,7 +74,7 @@ def one_round(job, folder):
         process.send_signal(signal.SIGINT)
         assert process.wait(PATIENCE) == 0
     assert "warning" not in (folder / "err").read_text()
-    assert patched_bytes(job.pid) == []
+    assert patched_bytes(job.pid, leftover) == []
     return max(pause, job.advance("alive")) / 1000
 
 
@@ -133,7 +137,7 @@ def test_kill_9(name, tmp_path, record):
             job.advance("storming")
             for turn in range(3):
                 aimed += kill_once(job, tmp_path, while_unhooking=turn == 1)
-            one_round(job, tmp_path)
+            one_round(job, tmp_path, leftover=ERRAND_BYTES)
             job.process.stdin.write(b".")
             job.expect("done")
             assert job.end() == 0

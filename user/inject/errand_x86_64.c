@@ -126,7 +126,7 @@ static bool write_stack(const struct frozen_thread *thread, const struct errand 
 }
 
 /* Follows the thread to the end of its last call. Should that fail, it finds home by itself. */
-static enum outcome follow(const struct frozen_thread *thread, struct error *error)
+static enum outcome follow(const struct frozen_thread *thread, bool *is_home, struct error *error)
 {
     struct user_regs_struct now;
     int stops = 0;
@@ -136,12 +136,13 @@ static enum outcome follow(const struct frozen_thread *thread, struct error *err
         int stop = freeze_await(thread->id, clock_now());
 
         if (stop != SYSCALL_STOP && stop >= 0 && stops == 0)
-            ptrace(PTRACE_SETREGS, thread->id, NULL, &thread->registers);
+            *is_home = ptrace(PTRACE_SETREGS, thread->id, NULL, &thread->registers) == 0;
         if (stop != SYSCALL_STOP || ptrace(PTRACE_GETREGS, thread->id, NULL, &now) != 0)
             return NOT_NOW(error, "thread %d was held up", thread->id);
         is_over = stops > 1 && stops % 2 == 1 && now.orig_rax == SYS_rt_sigprocmask;
     }
-    if (ptrace(PTRACE_SETREGS, thread->id, NULL, &thread->registers) != 0)
+    *is_home = ptrace(PTRACE_SETREGS, thread->id, NULL, &thread->registers) == 0;
+    if (!*is_home)
         return NOT_NOW(error, "it is exiting");
     if (now.rbp == 0)
         return OUTCOME_DONE;
@@ -155,6 +156,7 @@ static enum outcome send(const struct freeze *freeze, const struct frozen_thread
     struct user_regs_struct start = thread->registers;
     enum outcome outcome = errand_check(thread->id, error);
     char before[ROOM_BYTES];
+    bool is_home = false;
 
     if (outcome != OUTCOME_DONE)
         return outcome;
@@ -167,8 +169,8 @@ static enum outcome send(const struct freeze *freeze, const struct frozen_thread
     start.rbp = 0;
     if (ptrace(PTRACE_SETREGS, thread->id, NULL, &start) != 0)
         return NOT_NOW(error, "it is exiting");
-    outcome = follow(thread, error);
-    if (outcome == OUTCOME_DONE)
+    outcome = follow(thread, &is_home, error);
+    if (is_home)
         freeze_write(freeze, room, before, ROOM_BYTES);
     return outcome;
 }

@@ -76,9 +76,13 @@ static bool add_mappings(struct layouts *layouts, struct layout *layout, pid_t t
 
     vec_for_each (mapping, mappings) {
         struct module *module = modules_acquire(layouts->modules, thread, mapping);
+        bool goes_by_gate = gate_image_is_named(path_basename(mapping->path));
 
-        layout->may_be_hooked |= gate_image_is_named(path_basename(mapping->path));
-        if (module) {
+        layout->may_be_hooked |= goes_by_gate;
+        /* A memwatch that is killed just after mapping the gate leaves its file empty. */
+        if (module && goes_by_gate && module->problem) {
+            module_release(module);
+        } else if (module) {
             vec_push(&layout->modules, module);
             add_region(layouts, layout, mapping, module, &runtimes);
         } else if (errno == ENOENT || errno == ESRCH) {
