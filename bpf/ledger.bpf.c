@@ -67,7 +67,7 @@ static void *overflow_table(void)
     return bpf_map_lookup_elem(&overflow_blocks, &first);
 }
 
-static void site_add(const struct block *block, __s64 sign)
+static void site_add(const struct block *block, int sign)
 {
     __u32 slot = block->slot;
     struct site_totals *totals = bpf_map_lookup_elem(&site_totals, &slot);
@@ -78,8 +78,8 @@ static void site_add(const struct block *block, __s64 sign)
     __u64 units = bytes / VARIANCE_UNIT_BYTES;
 
     __sync_fetch_and_add(&totals->bytes, sign * (__s64)bytes);
-    __sync_fetch_and_add(&totals->weight, sign * block->weight);
-    __sync_fetch_and_add(&totals->births, sign * block->weight * block->birth);
+    __sync_fetch_and_add(&totals->weight, (__s64)sign * block->weight);
+    __sync_fetch_and_add(&totals->births, (__s64)sign * block->weight * block->birth);
     __sync_fetch_and_add(&totals->blocks, sign);
     if (block->weight == WEIGHT_ONE)
         return;

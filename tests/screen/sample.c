@@ -232,7 +232,7 @@ static struct snapshot *create(double time)
     *snapshot = (struct snapshot){
         .started_at = 1.7e9,
         .duration = time,
-        .policy = {MODE_AUTO, 0.1},
+        .policy = {MODE_AUTO, .budget = 0.1},
         .memory_bytes = 1820 * MB + llround(time * 2.5e6),
         .memory_bytes_per_second = 5 * MB / 2,
         .history = line_of(0, time, 1820 * MB, 5 * MB / 2),

@@ -56,7 +56,7 @@ static struct estimate estimate_of(uint64_t seed, uint64_t size, uint64_t count,
 
 static void check_size(uint64_t size, bool varies_interval)
 {
-    uint64_t count = 20 * INTERVAL / (size + GATE_FINEST_BYTES) + 10;
+    uint64_t count = 20ULL * INTERVAL / (size + GATE_FINEST_BYTES) + 10;
     double truth = (double)(size * count);
     double sum = 0, squares = 0;
     int within_bounds = 0;

@@ -52,7 +52,7 @@ bool process_read_status(pid_t thread, struct process_status *status)
         .has_seccomp = proc_text_number(&labelled, "\nSeccomp:") != 0 ||
                        labelled.length == sizeof(labelled.text) - 1,
         .has_shadow_stack = strstr(labelled.text, "\nx86_Thread_features:\tshstk"),
-        .state = name_end && name_end[1] ? name_end[2] : '?',
+        .state = *(name_end && name_end[1] ? name_end + 2 : "?"),
         .tracer = (pid_t)proc_text_number(&labelled, "\nTracerPid:"),
     };
     return true;
