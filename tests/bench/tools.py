@@ -32,7 +32,7 @@ class Tool:
     uses_gate: bool = False
 
 
-# In auto mode a worker may spend a burst on taking every block, before it pauses or samples.
+# Except in exact mode, a worker may spend a burst on seeing everything before it pauses or samples.
 GOVERNED = {"warm_up_seconds": 0.6}
 GATED = GOVERNED | {"uses_gate": True}
 
@@ -42,7 +42,7 @@ TOOLS = {
     "run": Tool("`memwatch run`", MANY_ROUNDS, wrapper=(MEMWATCH, "run", "--"), **GATED),
     "inject": Tool("`-p --inject`", MANY_ROUNDS, attacher=(MEMWATCH, "--inject", "-p"), **GATED),
     "auto": Tool("`-p`", attacher=(MEMWATCH, "-p"), **GOVERNED),
-    "light": Tool("`-p --mode light`", attacher=(MEMWATCH, "--mode", "light", "-p")),
+    "light": Tool("`-p --mode light`", attacher=(MEMWATCH, "--mode", "light", "-p"), **GOVERNED),
     "exact": Tool("`-p --mode exact`", attacher=(MEMWATCH, "--mode", "exact", "-p")),
     "floor": Tool("Empty probes (floor)", attacher=(BUILT / "floor",)),
     "heaptrack": Tool("heaptrack", wrapper=("heaptrack", "-o", "trace")),
