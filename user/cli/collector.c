@@ -80,18 +80,33 @@ static double pause_after(double look_cost)
     return period * (1 + LOOK_JITTER * (drand48() - 0.5));
 }
 
+struct look_times {
+    double next;
+    double fresh_until; /* before this, a refresh shows the last look rather than pay for another */
+};
+
+static struct look_times look_and_plan(struct collector *collector)
+{
+    double spent = clock_spent();
+
+    look(collector);
+    double cost = clock_spent() - spent;
+    double now = clock_now();
+
+    return (struct look_times){now + pause_after(cost),
+                               now + fmin(cost / MOST_TIME_LOOKING, collector->interval) / 2};
+}
+
 static void *collect(void *argument)
 {
     struct collector *collector = argument;
     struct pollfd stop = {.fd = collector->stop_doorbell, .events = POLLIN};
     double next_refresh = clock_now() + collector->interval;
-    double next_look = clock_now() + SHORTEST_LOOK_PERIOD;
+    struct look_times looks = {.next = clock_now() + SHORTEST_LOOK_PERIOD};
 
-    while (poll(&stop, 1, clock_poll_timeout(fmin(next_look, next_refresh))) <= 0) {
-        double spent = clock_spent();
-
-        look(collector);
-        next_look = clock_now() + pause_after(clock_spent() - spent);
+    while (poll(&stop, 1, clock_poll_timeout(fmin(looks.next, next_refresh))) <= 0) {
+        if (clock_now() >= fmin(looks.next, looks.fresh_until))
+            looks = look_and_plan(collector);
         bool is_refresh = clock_now() >= next_refresh;
 
         if (is_refresh)
