@@ -113,6 +113,7 @@ static void live_a_day(struct model *model, struct job *job, double megabytes_be
             snapshot_destroy(model_snapshot(model, false));
         }
         printf(" %.2f MB |", heap_megabytes() - megabytes_before);
+        fflush(stdout); /* a day takes minutes */
     }
 }
 
