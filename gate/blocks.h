@@ -9,14 +9,21 @@
 #include <stdbool.h>
 
 #define BLOCK_WINDOW 16
+#define FILTER_GRANULE_BITS 8
 #define BLOCK_IS_LARGE (1ULL << 63)
 
 /* For a block that found no place. From then on, every free with its hash is reported. */
 #define FILTER_SATURATED UINT8_MAX
 
+/*
+ * Every free reads one, so neighbouring blocks get neighbouring counters: scattered, each read
+ * would miss the cache. The high bits keep aligned arenas from sharing theirs.
+ */
 static inline uint8_t *blocks_counter(struct gate_blocks *blocks, uint64_t address)
 {
-    return &blocks->filter[address_hash(address, GATE_FILTER_BITS)];
+    uint64_t granule = address >> FILTER_GRANULE_BITS;
+
+    return &blocks->filter[(granule + (granule >> GATE_FILTER_BITS)) % (1 << GATE_FILTER_BITS)];
 }
 
 static inline uint64_t *blocks_place(struct gate_blocks *blocks, uint64_t address, unsigned step)

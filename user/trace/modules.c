@@ -1,5 +1,6 @@
 #include "user/trace/modules.h"
 
+#include "user/base/clock.h"
 #include "user/base/job_pool.h"
 #include "user/base/text.h"
 #include "user/base/thread.h"
@@ -268,6 +269,7 @@ void modules_trim(struct modules *modules)
     size_t kept = 0;
 
     hash_for_each (module, modules->by_identity) {
+        native_symbolizer_rest(module->symbolizer, clock_now());
         if (module->users > 0 || module->table.is_building) {
             module->idle_rounds = 0;
             continue;
