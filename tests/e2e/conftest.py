@@ -49,6 +49,8 @@ def play(start, watch):
     def play_scenario(program, *arguments, flags=(), memwatch_env=None, **options):
         job = start(program, *arguments, **options)
         watching = watch(job.pid, *flags, env=memwatch_env)
+        # On a busy machine memwatch attaches without waiting for the last unwind table.
+        watching.wait_for(lambda report: not report.blind("tables-pending"))
         job.advance("done")
         report = watching.stop()
         assert job.end() == 0

@@ -87,14 +87,22 @@ HEALTHY = {
 }
 
 
+def has_settled_on_the_heap(reports):
+    """Pages name a busy worker's line until its window is over, and that takes what it takes."""
+    findings = reports[-1].data["findings"]
+    return has_settled(reports) and any(finding["domain"] == "heap" for finding in findings)
+
+
+def observe_case(folder, name):
+    is_enough = has_settled_on_the_heap if name == "builds" else has_settled
+    return observe(folder / name, GROWING[name].command, is_enough, GROWING[name].flags)
+
+
 @pytest.fixture(scope="module")
 def grown(tmp_path_factory):
     folder = tmp_path_factory.mktemp("grown")
     with ThreadPoolExecutor(len(GROWING)) as threads:
-        runs = {
-            name: threads.submit(observe, folder / name, case.command, has_settled, case.flags)
-            for name, case in GROWING.items()
-        }
+        runs = {name: threads.submit(observe_case, folder, name) for name in GROWING}
     return lambda name: runs[name].result()
 
 
