@@ -394,7 +394,21 @@ static void a_cache_that_turns_over_behind_the_gate_is_no_leak(void **state)
     assert_verdict(30, cache_behind_late_gate, VERDICT_HEALTHY);
 }
 
-RUN_TESTS(TEST(few_samples_give_the_line_and_the_kernel_the_rate),
+static struct look leak_with_holes(double time)
+{
+    return (struct look){1, .resident = 4 * MB * time, .lines = {2 * MB * time},
+                         .heap_pages = 4 * MB * time};
+}
+
+static void the_holes_between_leaked_blocks_belong_to_the_leak(void **state)
+{
+    assert_finding(20, leak_with_holes,
+                   "Worker 1 leaks 4.0 MB/s in first (job.c:41); the cgroup's 8.0 GB limit is "
+                   "19 minutes away.");
+}
+
+RUN_TESTS(TEST(the_holes_between_leaked_blocks_belong_to_the_leak),
+          TEST(few_samples_give_the_line_and_the_kernel_the_rate),
           TEST(too_few_samples_do_not_prove_fragmentation),
           TEST(a_cache_that_turns_over_behind_the_gate_is_no_leak),
           TEST(the_split_claims_only_what_was_seen),

@@ -276,6 +276,10 @@ static void gather_evidence(struct case_file *file)
     add_evidence(finding, evidence_of_course(file));
     add_evidence(finding, evidence_of_basis(file->suspicion));
     add_evidence(finding, evidence_of_pool(file->suspicion));
+    if (file->suspicion->pinned_rate > 0)
+        add_evidence(finding,
+                     must_format("Of that rate, %s/s is freed heap that its blocks keep resident.",
+                                 format_bytes(file->suspicion->pinned_rate).text));
     if (file->is_odd_one_out)
         add_evidence(finding, must_format("It is the odd one out: its %zu siblings don't grow so.",
                                           file->role->members.count - 1));

@@ -161,6 +161,20 @@ static double recent_rate(const struct inquiry *inquiry, enum measure measure, d
     return fmax(series_gain(&inquiry_track(inquiry, measure)->series, seconds) / seconds, 0);
 }
 
+/* Mending a leak also frees the holes between its blocks, so those are no finding of their own. */
+static bool add_to_leak(struct inquiry *inquiry, uint64_t line, double rate)
+{
+    vec_for_each (leak, &inquiry->result->suspicions) {
+        if (leak->kind == FINDING_LEAK && leak->line == line &&
+            leak->rate >= rate * REMAINDER_SHARE) {
+            leak->rate += rate;
+            leak->pinned_rate = rate;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool suspect_fragmentation(struct inquiry *inquiry, double rate, double seconds)
 {
     double live = is_traced(inquiry) ? recent_rate(inquiry, MEASURE_HEAP, seconds) : 0;
@@ -172,9 +186,11 @@ static bool suspect_fragmentation(struct inquiry *inquiry, double rate, double s
         recent_rate(inquiry, MEASURE_HEAP_PAGES, seconds) - claimed < rate * FRAGMENTING_SHARE ||
         recent_rate(inquiry, MEASURE_WRITABLE, seconds) - claimed < rate * FRAGMENTING_SHARE)
         return false;
-    struct suspicion *suspicion =
-        inquiry_suspect(inquiry, FINDING_FRAGMENTATION, inquiry_track(inquiry, MEASURE_PRIVATE),
-                        inquiry_top_group(inquiry, DOMAIN_HEAP, NULL, seconds));
+    const struct site_group *pins = inquiry_top_group(inquiry, DOMAIN_HEAP, NULL, seconds);
+    if (pins && add_to_leak(inquiry, pins->id.line, rate))
+        return true;
+    struct suspicion *suspicion = inquiry_suspect(inquiry, FINDING_FRAGMENTATION,
+                                                  inquiry_track(inquiry, MEASURE_PRIVATE), pins);
 
     suspicion->has_place = true;
     suspicion->basis = is_traced(inquiry) ? BASIS_LEDGER : BASIS_WINDOW;

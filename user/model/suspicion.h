@@ -29,6 +29,7 @@ struct suspicion {
     curve history;
 
     double kernel_rate;     /* of the memory that it is part of */
+    double pinned_rate;     /* the part of `rate` that is freed heap between its blocks */
     bool is_untouched;      /* it takes address space, but is not resident */
     bool has_unknown_frees; /* so a cache that turns over could pass for it */
     bool java_heap_is_flat;

@@ -19,7 +19,7 @@ static const double PATIENCE_SECONDS = 2;
 enum { FEWEST_TRIES = 10, TRIES_AT_EXIT = 20, PAUSE_AT_EXIT_MICROSECONDS = 5000 };
 
 /* Of a worker's time, for samples. The rest of the cost is the gate's own instructions. */
-static const double SAMPLING_SHARE = 0.005;
+static const double SAMPLING_SHARE = 0.003;
 
 /* Growth that has no name yet gets up to half the budget, for this long in every such period. */
 static const double FOCUS_SECONDS = 20;
