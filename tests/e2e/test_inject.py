@@ -113,6 +113,32 @@ def test_busy_threads_survive_injection_and_kill_9(start, inject):
     assert job.end() == 0
 
 
+def test_threads_that_exec_while_they_are_being_stopped():
+    result = memwatch("run", "--", WORKLOADS / "gated", "exec-often", 400)
+
+    assert result.returncode == 0, result.stderr
+
+
+def test_what_lies_beneath_a_small_stack_is_put_back(start, inject):
+    job = start("gated", "small-stack")
+    job.advance("spinning")
+    inject(job).stop()
+    job.process.send_signal(signal.SIGUSR1)
+
+    job.expect("done")
+
+
+def test_an_exact_watcher_gives_the_pace_back(start, inject, watch):
+    job = start("gated", "sizes")
+    sampling = inject(job)
+    exact = watch(job.pid)
+    wait_until_gated(exact, job.pid)
+    exact.stop()
+    job.advance("done")
+
+    assert sampling.stop().worker(job.pid)["tracing"]["state"] == "sampled"
+
+
 def check_refusal(job, watching, reason, resume=lambda: None):
     """It says why, and uprobes take over."""
     (detail,) = refusals(watching.wait_for(refusals))

@@ -17,6 +17,7 @@ from gate_checks import INJECT
 from harness import MEMWATCH, PATIENCE, PYTHON, WORKLOADS, Job, wait_until
 
 ROUNDS = int(os.environ.get("STRESS_ROUNDS", 1000))
+KILLS_EACH = 5
 HERE = Path(__file__).parent
 
 # After a kill, the code that mapped the gate may stay in the padding at the end of libc's.
@@ -128,20 +129,20 @@ def kill_once(job, folder, while_unhooking):
 
 @pytest.mark.parametrize("name", TARGETS)
 def test_kill_9(name, tmp_path, record):
-    """Each target is new, since only the first injection has a thread map the gate."""
+    """Targets are renewed, since only the first injection has a thread map the gate."""
     command, rounds = TARGETS[name]
     aimed = 0
-    for _ in range(max(rounds // 10, 1)):
+    for _ in range(targets := max(rounds // KILLS_EACH, 1)):
         with contextlib.closing(Job(command)) as job:
             job.expect("ready")
             job.advance("storming")
-            for turn in range(3):
-                aimed += kill_once(job, tmp_path, while_unhooking=turn == 1)
+            for turn in range(KILLS_EACH):
+                aimed += kill_once(job, tmp_path, while_unhooking=turn % 2 == 1)
             one_round(job, tmp_path, leftover=ERRAND_BYTES)
             job.process.stdin.write(b".")
             job.expect("done")
             assert job.end() == 0
     record(
-        f"{max(rounds // 10, 1) * 3} times `kill -9` of `--inject` on {name}",
+        f"{targets * KILLS_EACH:,} times `kill -9` of `--inject` on {name}",
         f"Unharmed; {aimed} were within 10 ms of a stop. The next attach works, and unhooks",
     )

@@ -194,7 +194,14 @@ static void the_gates_own_burst_pauses_nothing(void **state)
     assert_int_equal(state_now(), TRACING_EXACT);
 }
 
-RUN_TESTS(TEST(the_gates_own_burst_pauses_nothing),
+static void a_gate_that_has_lost_its_pace_is_paused(void **state)
+{
+    begin(AUTO, false);
+    pass(7.2, (struct load){.samples = 0.8});
+    assert_int_equal(state_now(), TRACING_PAUSED);
+}
+
+RUN_TESTS(TEST(a_gate_that_has_lost_its_pace_is_paused), TEST(the_gates_own_burst_pauses_nothing),
           TEST(any_worker_over_its_budget_is_paused_within_half_a_second),
           TEST(a_cheap_worker_and_a_start_up_stay_exact),
           TEST(a_busy_healthy_worker_loses_under_two_percent),

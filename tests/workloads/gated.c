@@ -132,6 +132,54 @@ static void family(char **arguments)
     wait_for_success(child);
 }
 
+static void *sleep_for_ever(void *unused)
+{
+    while (pause() != 0)
+        continue;
+    return NULL;
+}
+
+/* Each exec ends threads that memwatch may just have seized. */
+static FRAME void exec_often(long left)
+{
+    char number[16];
+    pthread_t thread;
+
+    for (int i = 0; i < 32; i++)
+        require(pthread_create(&thread, NULL, sleep_for_ever, NULL) == 0);
+    usleep((useconds_t)(left % 20 * 100));
+    snprintf(number, sizeof(number), "%ld", left - 1);
+    execl("/proc/self/exe", "gated", "exec-often", number, NULL);
+    abort();
+}
+
+/* Spins on a stack that has another block just beneath it, until the test sends SIGUSR1. */
+static volatile sig_atomic_t was_signalled;
+
+static void note_signal(int number)
+{
+    was_signalled = 1;
+}
+
+static void on_small_stack(char **arguments)
+{
+    static char signal_stack[65536];
+    static char area[4096];
+
+    memset(area, 7, sizeof(area));
+    sigaltstack(&(stack_t){signal_stack, 0, sizeof(signal_stack)}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_ONSTACK},
+              NULL);
+    tell("spinning", 0);
+    __asm__ volatile(
+        "mov %%rsp, %%rbx; mov %0, %%rsp; 1: pause; cmpl $0, (%1); je 1b; mov %%rbx, %%rsp"
+        :
+        : "r"(area + sizeof(area)), "r"(&was_signalled)
+        : "rbx", "memory");
+    for (size_t i = 0; i < sizeof(area); i++)
+        require(area[i] == 7);
+}
+
 static atomic_bool is_over;
 static atomic_long rounds;
 
@@ -248,8 +296,14 @@ int main(int argc, char **argv)
         {"hold", hold},
         {"family", family},
         {"storm", storm},
+        {"small-stack", on_small_stack},
         {0},
     };
 
+    if (argc == 3 && strcmp(argv[1], "exec-often") == 0) {
+        if (number_from(argv[2]) > 0)
+            exec_often(number_from(argv[2]));
+        return 0;
+    }
     return play_scenario(SCENARIOS, argv);
 }

@@ -99,9 +99,16 @@ static struct way_home way_home_for(struct user_regs_struct from, const struct e
     return home;
 }
 
+/* What lay beneath the stack pointer. If the stack is a fibre's, that may be another block. */
+struct borrowed_stack {
+    uint64_t sp;
+    size_t size;
+    char bytes[sizeof(struct errand_call[MOST_ERRAND_CALLS + 2]) + sizeof(struct way_home)];
+};
+
 /* Signals wait until the end, so that a handler still interrupts the thread's own system call. */
 static bool write_stack(const struct frozen_thread *thread, const struct errand *errand,
-                        uint64_t *sp)
+                        struct borrowed_stack *stack)
 {
     struct way_home home = way_home_for(thread->registers, errand);
     uint64_t home_at = thread->registers.rsp - sizeof(home);
@@ -119,9 +126,11 @@ static bool write_stack(const struct frozen_thread *thread, const struct errand 
     }
     calls[count++] = (struct errand_call){
         SYS_rt_sigprocmask, {SIG_SETMASK, old_signals, 0, 8}, CALL_IS_CLEAN_UP};
-    *sp = home_at - count * sizeof(*calls);
-    /* Unlike /proc/PID/mem, this does not write to a guard page. */
-    return memory_write(thread->id, *sp, calls, count * sizeof(*calls)) &&
+    stack->sp = home_at - count * sizeof(*calls);
+    stack->size = home_at + offsetof(struct way_home, red_zone) - stack->sp;
+    /* Unlike /proc/PID/mem, these do not reach into a guard page. */
+    return memory_read(thread->id, stack->sp, stack->bytes, stack->size) &&
+           memory_write(thread->id, stack->sp, calls, count * sizeof(*calls)) &&
            memory_write(thread->id, home_at, &home, offsetof(struct way_home, red_zone));
 }
 
@@ -151,40 +160,51 @@ static enum outcome follow(const struct frozen_thread *thread, bool *is_home, st
 }
 
 static enum outcome send(const struct freeze *freeze, const struct frozen_thread *thread,
-                         uint64_t room, uint64_t sp, struct error *error)
+                         uint64_t room, const struct borrowed_stack *stack, struct error *error)
 {
     struct user_regs_struct start = thread->registers;
     enum outcome outcome = errand_check(thread->id, error);
     char before[ROOM_BYTES];
     bool is_home = false;
 
-    if (outcome != OUTCOME_DONE)
-        return outcome;
-    if (!freeze_read(freeze, room, before, ROOM_BYTES) ||
-        !freeze_write(freeze, room, errand_code, ROOM_BYTES))
-        return REFUSED(error, "its code can't be written to");
     start.rip = room;
-    start.rsp = sp;
+    start.rsp = stack->sp;
     start.rbx = start.orig_rax = UINT64_MAX;
     start.rbp = 0;
-    if (ptrace(PTRACE_SETREGS, thread->id, NULL, &start) != 0)
-        return NOT_NOW(error, "it is exiting");
-    outcome = follow(thread, &is_home, error);
-    if (is_home)
+    if (outcome == OUTCOME_DONE && (!freeze_read(freeze, room, before, ROOM_BYTES) ||
+                                    !freeze_write(freeze, room, errand_code, ROOM_BYTES)))
+        outcome = REFUSED(error, "its code can't be written to");
+    if (outcome == OUTCOME_DONE) {
+        outcome = ptrace(PTRACE_SETREGS, thread->id, NULL, &start) == 0
+                      ? follow(thread, &is_home, error)
+                      : NOT_NOW(error, "it is exiting");
+        if (!is_home)
+            return outcome;
         freeze_write(freeze, room, before, ROOM_BYTES);
+    }
+    memory_write(thread->id, stack->sp, stack->bytes, stack->size);
     return outcome;
 }
 
+static bool can_be_sent(const struct freeze *freeze, const struct frozen_thread *thread)
+{
+    return (thread->stop == INTERRUPT_STOP || thread->stop == SYSCALL_STOP) &&
+           !(thread->registers.eflags & FLAG_TRAP) && !is_in_restartable_sequence(freeze, thread);
+}
+
+/* A thread in a system call comes first, since it is sure to be on a stack with room. */
 enum outcome errand_run(const struct freeze *freeze, const struct errand *errand,
                         struct error *error)
 {
-    vec_for_each (thread, &freeze->threads) {
-        uint64_t sp;
+    for (int round = 0; round < 2; round++) {
+        vec_for_each (thread, &freeze->threads) {
+            bool is_in_call = (int64_t)thread->registers.orig_rax >= 0;
+            struct borrowed_stack stack;
 
-        if ((thread->stop == INTERRUPT_STOP || thread->stop == SYSCALL_STOP) &&
-            !(thread->registers.eflags & FLAG_TRAP) &&
-            !is_in_restartable_sequence(freeze, thread) && write_stack(thread, errand, &sp))
-            return send(freeze, thread, errand->room, sp, error);
+            if (is_in_call == (round == 0) && can_be_sent(freeze, thread) &&
+                write_stack(thread, errand, &stack))
+                return send(freeze, thread, errand->room, &stack, error);
+        }
     }
     return NOT_NOW(error, "none of its threads is in a state to map the gate");
 }

@@ -14,12 +14,13 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A thread that sleeps in the kernel may do so for long. One that waits for a processor won't. */
-static const double PATIENCE_WITH_SLEEPER = 0.004;
-static const double PATIENCE_WITH_RUNNER = 1;
+/* A thread may sleep or work in the kernel for long. One that waits for a processor won't. */
+static const double PATIENCE = 0.004;
+static const double PATIENCE_WITH_WAITER = 0.25;
+static const double WORK_IN_KERNEL = 0.001;
 static const struct timespec POLL_PAUSE = {.tv_nsec = 15000};
 
-enum { MOST_LISTINGS = 16, FREEZER_NICENESS = -20 };
+enum { MOST_LISTINGS = 16, FREEZER_NICENESS = -20, REAPING_PAUSE_NS = 10000000 };
 
 static bool is_own_thread(pid_t thread)
 {
@@ -56,17 +57,30 @@ static int poll_stop(pid_t thread)
     return info.si_code == CLD_TRAPPED ? info.si_status : THREAD_GONE;
 }
 
+/* A thread that is to stop does so at once, unless it is inside a system call. */
+static bool works_in_kernel(pid_t thread, double *first_running_time)
+{
+    double running_time = process_read_running_time(thread);
+
+    if (*first_running_time < 0)
+        *first_running_time = running_time;
+    return running_time - *first_running_time > WORK_IN_KERNEL;
+}
+
 int freeze_await(pid_t thread, double since)
 {
+    double first_running_time = -1;
     int stop = poll_stop(thread);
 
     for (struct process_status status; stop == NO_STOP; stop = poll_stop(thread)) {
         double waited = clock_now() - since;
+        bool is_working = waited > WORK_IN_KERNEL && works_in_kernel(thread, &first_running_time);
 
-        if (waited > PATIENCE_WITH_SLEEPER) {
+        if (waited > PATIENCE) {
             if (!process_read_status(thread, &status) || status.is_exiting)
                 return THREAD_GONE;
-            if ((status.state != 'R' && status.state != 't') || waited > PATIENCE_WITH_RUNNER)
+            if ((status.state != 'R' && status.state != 't') || is_working ||
+                waited > PATIENCE_WITH_WAITER)
                 return poll_stop(thread);
         }
         nanosleep(&POLL_PAUSE, NULL);
@@ -200,6 +214,35 @@ static void *stop_and_act(void *argument)
     return NULL;
 }
 
+/* Looks first, since waitid() would also collect a stop, and lose its signal. */
+static void reap_dead_threads(pid_t pid)
+{
+    pid_list threads = {0};
+
+    process_list_threads(pid, &threads);
+    vec_for_each (id, &threads) {
+        siginfo_t info = {0};
+
+        waitid(P_PID, (id_t)*id, &info, WEXITED | WNOHANG | WNOWAIT | __WALL);
+        if (*id != pid && info.si_pid != 0 && info.si_code != CLD_TRAPPED)
+            waitid(P_PID, (id_t)*id, &info, WEXITED | WNOHANG | __WALL);
+    }
+    vec_free(&threads);
+}
+
+/* An exec waits until the threads that it has ended are reaped, and a seize waits for the exec. */
+static void join_freezer(pthread_t freezer, pid_t pid)
+{
+    for (struct timespec until;; reap_dead_threads(pid)) {
+        clock_gettime(CLOCK_MONOTONIC, &until);
+        until.tv_nsec += REAPING_PAUSE_NS;
+        until.tv_sec += until.tv_nsec / 1000000000;
+        until.tv_nsec %= 1000000000;
+        if (pthread_clockjoin_np(freezer, NULL, CLOCK_MONOTONIC, &until) != ETIMEDOUT)
+            return;
+    }
+}
+
 enum outcome freeze_run(pid_t pid, bool is_held, freeze_action *action, void *context,
                         struct error *error)
 {
@@ -210,7 +253,7 @@ enum outcome freeze_run(pid_t pid, bool is_held, freeze_action *action, void *co
         add_thread(&attempt.freeze, pid, SYSCALL_STOP);
         attempt.outcome = act(&attempt);
     } else if (thread_start(&thread, "mw-freeze", stop_and_act, &attempt)) {
-        pthread_join(thread, NULL);
+        join_freezer(thread, pid);
     } else {
         error_set(error, "memwatch can't start a thread: %s", strerror(errno));
     }

@@ -74,6 +74,15 @@ static void write_zeroes(pid_t thread, uint64_t address, size_t size)
     }
 }
 
+struct gate_settings gate_read_settings(pid_t thread, uint64_t gate)
+{
+    struct gate_settings settings;
+
+    return memory_read(thread, ADDRESS_OF(gate, settings), &settings, sizeof(settings))
+               ? settings
+               : (struct gate_settings){0};
+}
+
 void gate_tune(pid_t thread, uint64_t gate, struct gate_settings settings, int64_t debt)
 {
     uint64_t now = gate_cycles();

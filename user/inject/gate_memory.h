@@ -18,6 +18,9 @@ bool gate_is_watched(pid_t thread, uint64_t gate);
 uint64_t gate_find_stubs(pid_t thread, uint64_t gate, uint64_t bias);
 bool gate_note_stubs(pid_t thread, uint64_t gate, uint64_t bias, uint64_t stubs);
 
+/* Zeroes if they can't be read. */
+struct gate_settings gate_read_settings(pid_t thread, uint64_t gate);
+
 /* `debt` is in cycles of cost; with less than none, the gate starts by taking every block. */
 void gate_tune(pid_t thread, uint64_t gate, struct gate_settings settings, int64_t debt);
 

@@ -176,6 +176,13 @@ double process_read_waiting_time(pid_t thread)
                : 0;
 }
 
+double process_read_running_time(pid_t thread)
+{
+    struct proc_text times;
+
+    return proc_text_read_entry(thread, "schedstat", &times) ? strtod(times.text, NULL) / 1e9 : 0;
+}
+
 static bool pid_list_contains(const pid_list *list, pid_t pid)
 {
     vec_for_each (listed, list) {

@@ -44,8 +44,10 @@ char *process_read_command(pid_t thread);
 /* The end of its `brk` heap, to within a page; 0 if it is gone. */
 uint64_t process_read_break(pid_t thread);
 
-/* How many seconds the thread has waited for a processor; 0 if the kernel does not tell. */
+/* How many seconds the thread has waited for a processor, and run; 0 if the kernel does not tell.
+ */
 double process_read_waiting_time(pid_t thread);
+double process_read_running_time(pid_t thread);
 
 /* Appends the PID of each process whose parent is among `parents`. */
 void process_list_children(const pid_list *parents, pid_list *children);

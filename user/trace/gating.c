@@ -43,6 +43,7 @@ void gating_restart(struct worker *worker)
 void gating_inherit(struct worker *child, const struct worker *parent)
 {
     child->gating.open_until = parent->gating.open_until;
+    child->gating.displaced = parent->gating.displaced;
     if (parent->gating.refusal)
         routes_bar_gate(child, parent->gating.refusal);
 }
@@ -163,6 +164,10 @@ void gating_tune(struct worker_context *context, struct worker *worker)
     struct gate_settings settings = settings_for(worker);
     int debt = levels_of_debt(context, worker);
 
+    if (settings.pace != 0)
+        gating->displaced = (struct gate_settings){0};
+    else if (gating->displaced.pace == 0)
+        gating->displaced = gate_read_settings(worker->anchor, worker->layout->gate);
     gate_forget(worker->anchor, worker->layout->gate);
     gate_tune(worker->anchor, worker->layout->gate, settings,
               (int64_t)debt * GATE_CYCLES_PER_LEVEL);
@@ -209,6 +214,12 @@ void gating_retire(struct worker_context *context, const struct worker *worker)
     if (worker->gating.was_tuned && age < START_SECONDS)
         newcomers_owe(&context->gate_starts, clock_now(),
                       (double)worker->state.cost_ns[COST_SAMPLES] / 1e9 - age * SAMPLING_SHARE);
+}
+
+void gating_restore_pace(const struct worker *worker)
+{
+    if (worker->gating.displaced.pace != 0 && worker->layout)
+        gate_tune(worker->anchor, worker->layout->gate, worker->gating.displaced, 0);
 }
 
 static bool remove_graft(const struct graft *graft, struct error *error)

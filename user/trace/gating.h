@@ -22,5 +22,8 @@ void gating_describe(const struct worker *worker, struct tracing *tracing);
 /* At its exit. */
 void gating_retire(struct worker_context *context, const struct worker *worker);
 
+/* When memwatch ends, so that another one is not left to pay for every block. */
+void gating_restore_pace(const struct worker *worker);
+
 /* Restores its allocators, unless another memwatch relies on the gate. Close its links first. */
 bool gating_remove(const struct worker *worker, struct error *error);

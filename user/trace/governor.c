@@ -229,7 +229,11 @@ static bool can_afford_window(const struct governor *governor)
 /* The heap goes first: a window can stand in for it, and nothing can for a pool. */
 static void cut_back(struct governor *governor, struct newcomers *newcomers)
 {
-    if (governor->heap == HEAP_RECORDING && is_to_blame(governor, COST_HEAP)) {
+    /* Only when another memwatch has changed the gate's pace. */
+    bool samples_too_much = left_in_minute(governor) < 0 && is_to_blame(governor, COST_SAMPLES);
+
+    if (governor->heap == HEAP_RECORDING &&
+        (is_to_blame(governor, COST_HEAP) || samples_too_much)) {
         if ((is_wanted(governor) || governor->is_window) && can_afford_drain(governor)) {
             enter_phase(governor, HEAP_FREES_ONLY);
             return;

@@ -47,8 +47,10 @@ bool roster_unhook(struct roster *roster, struct error *error)
 
 void roster_free(struct roster *roster)
 {
-    while (roster->workers)
+    while (roster->workers) {
+        gating_restore_pace(roster->workers);
         drop(roster, roster->workers);
+    }
     vec_for_each (facts, &roster->exited)
         worker_facts_free(facts);
     vec_free(&roster->exited);

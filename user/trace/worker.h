@@ -1,6 +1,7 @@
 /* One watched process: keeps its layout current and its files probed. Not thread-safe. */
 #pragma once
 
+#include "gate/abi.h"
 #include "user/base/observation.h"
 #include "user/trace/governor.h"
 #include "user/trace/layout.h"
@@ -34,6 +35,7 @@ struct gating {
     bool is_tuned; /* for the present ledger */
     bool was_tuned;
     uint64_t first_sample_bytes;
+    struct gate_settings displaced; /* another memwatch's, while this one takes every block */
     bool is_focused;
     double focus_start;
 };
