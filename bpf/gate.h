@@ -5,22 +5,15 @@
 #include "bpf/arch_x86_64.h"
 #include "bpf/heap.h"
 
-static inline enum cost_family gate_cost_family(__u64 size)
-{
-    return size < GATE_LARGE_BYTES ? COST_SAMPLES : COST_HEAP;
-}
-
 /* Returns the block's size, or 0. */
-static __always_inline __u64 on_gate_release(struct pt_regs *regs, struct worker_state *worker)
+static __always_inline __u64 on_gate_release(struct pt_regs *regs, struct worker_state *worker,
+                                             struct thread_state *thread)
 {
-    struct thread_state *thread = thread_of(bpf_get_current_task_btf(), worker);
     struct block_key key = heap_key(worker, regs_argument(regs, 1));
     __u32 step = regs_argument(regs, 2);
     struct block block = {};
-    if (!thread)
-        return 0;
-
     struct pending_call *call = &thread->gated;
+
     if (step == GATE_KEPT || step == GATE_MOVING)
         abandon(worker, call);
     if (step == GATE_MOVED && call->old_key.space == key.space)
@@ -69,4 +62,21 @@ static __always_inline void on_gate_sample(struct pt_regs *regs, struct worker_s
     ledger_record(worker, &key, call->size, weight, &thread->walk);
     if (thread->may_have_open_calls)
         recorder_note_allocation(worker, thread, call, key.address);
+}
+
+static __always_inline void on_gate_probe(struct pt_regs *regs, struct worker_state *worker,
+                                          bool is_release)
+{
+    __u64 start = bpf_ktime_get_ns();
+    __u64 size = regs_argument(regs, 2);
+    struct thread_state *thread = thread_of(bpf_get_current_task_btf(), worker);
+    if (!thread)
+        return;
+
+    if (is_release)
+        size = on_gate_release(regs, worker, thread);
+    else
+        on_gate_sample(regs, worker, thread);
+    worker_charge(worker, size < GATE_LARGE_BYTES ? COST_SAMPLES : COST_HEAP, start,
+                  worker_globals.emulated_ns);
 }

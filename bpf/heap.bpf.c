@@ -173,9 +173,7 @@ static __always_inline void on_return(struct pt_regs *regs, struct worker_state 
     if (!thread)
         return;
 
-    if (site == RETURN_BY_GATE) {
-        on_gate_sample(regs, worker, thread);
-    } else if (site == RETURN_BY_RET_INSTRUCTION) {
+    if (site == RETURN_BY_RET_INSTRUCTION) {
         if (is_returning_here(&thread->throwing, regs_sp(regs)))
             finish(regs, worker, thread, &thread->throwing);
     } else if (thread->plain.sp + RETURN_ADDRESS_SIZE == regs_sp(regs)) {
@@ -184,27 +182,41 @@ static __always_inline void on_return(struct pt_regs *regs, struct worker_state 
     }
 }
 
+#define TIMED_SHARE_BITS 3
+
+/* The clock is 4% of a call's cost, so one call in eight is timed, by a hash of the total so far.
+ */
+static bool is_timed(const struct worker_state *worker)
+{
+    return address_hash(worker->cost_ns[COST_HEAP], TIMED_SHARE_BITS) == 0;
+}
+
+static void charge_heap(struct worker_state *worker, __u64 start, __u64 trap_ns)
+{
+    __u64 program_ns = start == 0 ? 1 : time_since(start) << TIMED_SHARE_BITS;
+
+    __sync_fetch_and_add(&worker->cost_ns[COST_HEAP], trap_ns + program_ns);
+}
+
 static __always_inline int on_probe(struct pt_regs *regs, bool is_entry)
 {
     struct worker_state *worker = worker_of(bpf_get_current_task_btf());
     if (!worker)
         return 0;
-    __u64 start = bpf_ktime_get_ns();
     __u64 cookie = bpf_get_attach_cookie(regs);
     struct call_shape shape = (union call_cookie){.bits = cookie}.shape;
+    if (is_entry ? shape.action == CALL_GATE_RELEASE : cookie == RETURN_BY_GATE) {
+        on_gate_probe(regs, worker, is_entry);
+        return 0;
+    }
+    __u64 start = is_timed(worker) ? bpf_ktime_get_ns() : 0;
     bool is_uretprobe = !is_entry && cookie == RETURN_BY_URETPROBE;
-    enum cost_family family = !is_entry && (__u32)cookie == RETURN_BY_GATE
-                                  ? gate_cost_family(regs_argument(regs, 2))
-                                  : COST_HEAP;
 
-    if (is_entry && shape.action == CALL_GATE_RELEASE)
-        family = gate_cost_family(on_gate_release(regs, worker));
-    else if (is_entry)
+    if (is_entry)
         on_entry(regs, worker, shape);
     else
         on_return(regs, worker, (__u32)cookie);
-    worker_charge(worker, family, start,
-                  is_uretprobe ? worker_globals.return_ns : trap_cost(cookie));
+    charge_heap(worker, start, is_uretprobe ? worker_globals.return_ns : trap_cost(cookie));
     return 0;
 }
 

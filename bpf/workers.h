@@ -64,12 +64,16 @@ static inline __u64 trap_cost(__u64 cookie)
 /* A program that seems to take longer than this was preempted. */
 #define LONGEST_PROGRAM_NS 200000
 
+static inline __u64 time_since(__u64 start)
+{
+    __u64 elapsed = bpf_ktime_get_ns() - start;
+
+    return elapsed < LONGEST_PROGRAM_NS ? elapsed : LONGEST_PROGRAM_NS;
+}
+
 /* Charges a worker for a program that has run since `start`, and for the trap that led to it. */
 static inline void worker_charge(struct worker_state *worker, enum cost_family family, __u64 start,
                                  __u64 trap_ns)
 {
-    __u64 elapsed = bpf_ktime_get_ns() - start;
-
-    __sync_fetch_and_add(&worker->cost_ns[family],
-                         trap_ns + (elapsed < LONGEST_PROGRAM_NS ? elapsed : LONGEST_PROGRAM_NS));
+    __sync_fetch_and_add(&worker->cost_ns[family], trap_ns + time_since(start));
 }
