@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import re
 import signal
+from pathlib import Path
 
 import pytest
 from breakpoints import patched_bytes
@@ -42,6 +44,10 @@ def test_a_free_through_a_saved_pointer_is_seen(start, inject, probes):
     assert watching.stop().live(job.pid, "take") == (0, 0)
 
 
+def blocked_signals(pid):
+    return re.search(r"SigBlk:\s+(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
+
+
 def test_interrupted_system_calls_resume(start, inject):
     job = start("gated", "sleepers")
     job.advance("ready")
@@ -73,7 +79,7 @@ def test_present_and_future_workers_are_covered(start, inject):
 
 def test_a_clean_exit_unhooks_and_a_second_attach_reuses_the_gate(start, inject):
     job = start("gated", "hold", 7_000_000)
-    descriptors = os.listdir(f"/proc/{job.pid}/fd")
+    descriptors, blocked = os.listdir(f"/proc/{job.pid}/fd"), blocked_signals(job.pid)
     first = inject(job)
     assert patched_bytes(job.pid) != []
     first.stop()
@@ -84,6 +90,7 @@ def test_a_clean_exit_unhooks_and_a_second_attach_reuses_the_gate(start, inject)
     assert second.stop().live(job.pid, "take") == (7_000_000, 1)
     assert gates_in(job.pid) == 1
     assert os.listdir(f"/proc/{job.pid}/fd") == descriptors
+    assert blocked_signals(job.pid) == blocked
     assert job.end() == 0
 
 

@@ -102,6 +102,7 @@ static struct way_home way_home_for(struct user_regs_struct from, const struct e
 /* What lay beneath the stack pointer. If the stack is a fibre's, that may be another block. */
 struct borrowed_stack {
     uint64_t sp;
+    uint64_t blocked_signals; /* the thread's own */
     size_t size;
     char bytes[sizeof(struct errand_call[MOST_ERRAND_CALLS + 2]) + sizeof(struct way_home)];
 };
@@ -115,7 +116,7 @@ static bool write_stack(const struct frozen_thread *thread, const struct errand 
     uint64_t old_signals = home_at + offsetof(struct way_home, old_signals);
     struct errand_call calls[MOST_ERRAND_CALLS + 2] = {
         {SYS_rt_sigprocmask,
-         {SIG_SETMASK, home_at + offsetof(struct way_home, all_signals), old_signals, 8},
+         {SIG_SETMASK, home_at + offsetof(struct way_home, all_signals), 0, 8},
          0}};
     size_t count = 1;
 
@@ -126,6 +127,9 @@ static bool write_stack(const struct frozen_thread *thread, const struct errand 
     }
     calls[count++] = (struct errand_call){
         SYS_rt_sigprocmask, {SIG_SETMASK, old_signals, 0, 8}, CALL_IS_CLEAN_UP};
+    if (ptrace(PTRACE_GETSIGMASK, thread->id, sizeof(uint64_t), &home.old_signals) != 0)
+        return false;
+    stack->blocked_signals = home.old_signals;
     stack->sp = home_at - count * sizeof(*calls);
     stack->size = home_at + offsetof(struct way_home, red_zone) - stack->sp;
     /* Unlike /proc/PID/mem, these do not reach into a guard page. */
@@ -135,17 +139,22 @@ static bool write_stack(const struct frozen_thread *thread, const struct errand 
 }
 
 /* Follows the thread to the end of its last call. Should that fail, it finds home by itself. */
-static enum outcome follow(const struct frozen_thread *thread, bool *is_home, struct error *error)
+static enum outcome follow(const struct frozen_thread *thread, uint64_t blocked_signals,
+                           bool *is_home, struct error *error)
 {
     struct user_regs_struct now;
     int stops = 0;
 
+    /* Else a signal that came during the stop would get in before the errand's first call. */
+    ptrace(PTRACE_SETSIGMASK, thread->id, sizeof(uint64_t), &(uint64_t){UINT64_MAX});
     for (bool is_over = false; !is_over; stops++) {
         ptrace(PTRACE_SYSCALL, thread->id, NULL, NULL);
         int stop = freeze_await(thread->id, clock_now());
 
         if (stop != SYSCALL_STOP && stop >= 0 && stops == 0)
-            *is_home = ptrace(PTRACE_SETREGS, thread->id, NULL, &thread->registers) == 0;
+            *is_home =
+                ptrace(PTRACE_SETSIGMASK, thread->id, sizeof(uint64_t), &blocked_signals) == 0 &&
+                ptrace(PTRACE_SETREGS, thread->id, NULL, &thread->registers) == 0;
         if (stop != SYSCALL_STOP || ptrace(PTRACE_GETREGS, thread->id, NULL, &now) != 0)
             return NOT_NOW(error, "thread %d was held up", thread->id);
         is_over = stops > 1 && stops % 2 == 1 && now.orig_rax == SYS_rt_sigprocmask;
@@ -176,7 +185,7 @@ static enum outcome send(const struct freeze *freeze, const struct frozen_thread
         outcome = REFUSED(error, "its code can't be written to");
     if (outcome == OUTCOME_DONE) {
         outcome = ptrace(PTRACE_SETREGS, thread->id, NULL, &start) == 0
-                      ? follow(thread, &is_home, error)
+                      ? follow(thread, stack->blocked_signals, &is_home, error)
                       : NOT_NOW(error, "it is exiting");
         if (!is_home)
             return outcome;
