@@ -298,7 +298,9 @@ void worker_update(struct worker_context *context, struct worker *worker)
     if (catch_up(context, worker) && !worker->is_held)
         worker_graft(context, worker);
     worker->needs_update = false;
-    worker->changed_at = 0;
+    /* The gap lasts until the gate or the probes are in place. */
+    if (!routes_include(worker, ROUTE_PENDING))
+        worker->changed_at = 0;
 }
 
 void worker_destroy(struct worker_context *context, struct worker *worker)
