@@ -184,8 +184,7 @@ static __always_inline void on_return(struct pt_regs *regs, struct worker_state 
 
 #define TIMED_SHARE_BITS 3
 
-/* The clock is 4% of a call's cost, so one call in eight is timed, by a hash of the total so far.
- */
+/* The clock is 4% of a call's cost, so a hash of the total picks one call in eight to time. */
 static bool is_timed(const struct worker_state *worker)
 {
     return address_hash(worker->cost_ns[COST_HEAP], TIMED_SHARE_BITS) == 0;
