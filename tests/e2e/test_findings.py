@@ -47,7 +47,8 @@ GROWING = {
     "sawtooth": Case(growing("sawtooth"), "delayed-free", "heap", "make_garbage", 4 * STEP),
     "copy": Case(growing("copy-on-write"), "copy-on-write", "pages", "count_references", STEP),
     "fragment": Case(growing("fragment"), "fragmentation", "heap", "leave_stub", STEP),
-    "shared": Case(growing("shared"), "shared-memory", "mmap", "keep_batch", STEP),
+    "shared": Case(growing("shared", "1"), "shared-memory", "mmap", "keep_batch", STEP),
+    "many-segments": Case(growing("shared", "5"), "shared-memory", "mmap", "keep_batch", STEP),
     "mappings": Case(growing("mappings"), "leak", "mmap", "keep_mapping", STEP),
     "unseen": Case(growing("unseen"), "unexplained", None, None, STEP),
     "small-objects": Case(SMALL_OBJECTS, "leak", "pages", "keep_rows", 408 * 100 * 50),
@@ -239,10 +240,11 @@ def test_copies_leave_rss_flat(grown):
     assert resident["private_bytes"] > 8 * STEP
 
 
-def test_segments_count_once_for_the_parent(grown):
-    report, finding = last_finding(grown, "shared")
+@pytest.mark.parametrize("name", ["shared", "many-segments"])
+def test_segments_count_once_for_the_parent(grown, name):
+    report, finding = last_finding(grown, name)
 
-    assert finding["pids"] == [grown("shared")[0]]
+    assert finding["pids"] == [grown(name)[0]]
     assert report.data["memory"]["bytes_per_second"] == pytest.approx(STEP, rel=0.15)
 
 

@@ -155,13 +155,14 @@ static void fragment(char **arguments)
 }
 
 static int channel[2];
+static size_t batch_bytes;
 
 union descriptor_message {
     struct cmsghdr header;
     char room[CMSG_SPACE(sizeof(int))];
 };
 
-static void send_batch(long number)
+static void send_batch(void)
 {
     static char batch[STEP_BYTES];
     int segment = memfd_create("batch", 0);
@@ -169,16 +170,22 @@ static void send_batch(long number)
         {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
     struct msghdr message = {.msg_control = &control, .msg_controllen = sizeof(control)};
 
-    require(write(segment, batch, sizeof(batch)) == sizeof(batch));
-    keep(mmap(NULL, STEP_BYTES, PROT_READ, MAP_SHARED, segment, 0)); /* the sender keeps it too */
+    require(write(segment, batch, batch_bytes) == (ssize_t)batch_bytes);
+    keep(mmap(NULL, batch_bytes, PROT_READ, MAP_SHARED, segment, 0)); /* the sender keeps it too */
     memcpy(CMSG_DATA(&control.header), &segment, sizeof(segment));
     require(sendmsg(channel[0], &message, 0) == 0);
     close(segment);
 }
 
+static void send_step(long number)
+{
+    for (size_t sent = 0; sent < STEP_BYTES; sent += batch_bytes)
+        send_batch();
+}
+
 static void send_batches(void)
 {
-    repeat(FOREVER, send_batch);
+    repeat(FOREVER, send_step);
 }
 
 FRAME static void keep_batch(void)
@@ -189,12 +196,13 @@ FRAME static void keep_batch(void)
 
     require(recvmsg(channel[1], &message, 0) == 0);
     memcpy(&segment, CMSG_DATA(&control.header), sizeof(segment));
-    keep(mmap(NULL, STEP_BYTES, PROT_READ, MAP_SHARED, segment, 0));
+    keep(mmap(NULL, batch_bytes, PROT_READ, MAP_SHARED, segment, 0));
     close(segment);
 }
 
 static void shared(char **arguments)
 {
+    batch_bytes = STEP_BYTES / strtoul(arguments[0], NULL, 10); /* so many batches in a step */
     require(socketpair(AF_UNIX, SOCK_DGRAM, 0, channel) == 0);
     in_child(send_batches);
     for (;;)

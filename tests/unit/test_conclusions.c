@@ -20,6 +20,9 @@ struct look {
     uint32_t code_files;
     bool has_no_allocator;
     double heap_pages;
+    double shared_mappings;
+    double copied_pages;
+    struct footprint sharing;
     struct worker_exit exit;
     struct tracing tracing;
 };
@@ -37,30 +40,37 @@ static struct stack *stack_at(int line, uint64_t caller)
     return stack;
 }
 
+static void add_ledger(struct worker_reading *reading, enum domain domain, double bytes)
+{
+    if (bytes > 0)
+        vec_push(&reading->sites, (struct site_reading){stack_at(0, 2),
+                                                        {NULL, domain, DEVICE_HOST},
+                                                        domain_is_pages(domain),
+                                                        .live_bytes = (int64_t)bytes,
+                                                        .live_count = 1});
+}
+
 static struct worker_reading reading_of(const struct look *look)
 {
     int64_t resident = (int64_t)(100 * MB + look->resident);
-    struct worker_reading reading = {
-        .facts = {.id = look->id,
-                  .pid = (pid_t)look->id,
-                  .command = must_format("job %d", (int)look->id),
-                  .exit = look->exit,
-                  .since = look->born,
-                  .seen_from_start = look->born > 0,
-                  .code_files = look->code_files,
-                  .rss_bytes = (uint64_t)resident,
-                  .footprint = {.anonymous = resident, .writable = resident},
-                  .limit = {LIMIT_CGROUP, 8000000000, 3440000000, 1},
-                  .tracing = look->tracing,
-                  .unknown_frees = look->unknown_frees}};
+    struct worker_reading reading = {.facts = {.id = look->id,
+                                               .pid = (pid_t)look->id,
+                                               .command = must_format("job %d", (int)look->id),
+                                               .exit = look->exit,
+                                               .since = look->born,
+                                               .seen_from_start = look->born > 0,
+                                               .code_files = look->code_files,
+                                               .rss_bytes = (uint64_t)resident,
+                                               .footprint = look->sharing,
+                                               .limit = {LIMIT_CGROUP, 8000000000, 3440000000, 1},
+                                               .tracing = look->tracing,
+                                               .unknown_frees = look->unknown_frees}};
 
     blind_spots_add(&reading.facts.blind_spots, BLIND_NO_ALLOCATOR, look->has_no_allocator, NULL);
-    if (look->heap_pages > 0)
-        vec_push(&reading.sites, (struct site_reading){stack_at(0, 2),
-                                                       {NULL, DOMAIN_PAGES_HEAP, DEVICE_HOST},
-                                                       true,
-                                                       .live_bytes = (int64_t)look->heap_pages,
-                                                       .live_count = 1});
+    reading.facts.footprint.anonymous = reading.facts.footprint.writable = resident;
+    add_ledger(&reading, DOMAIN_PAGES_HEAP, look->heap_pages);
+    add_ledger(&reading, DOMAIN_PAGES_COPIED, look->copied_pages);
+    add_ledger(&reading, DOMAIN_MMAP_SHARED, look->shared_mappings);
     /* Each line is reached by two callers. */
     for (int site = 0; site < 4; site++) {
         if (look->lines[site % 2] > 0)
@@ -407,7 +417,79 @@ static void the_holes_between_leaked_blocks_belong_to_the_leak(void **state)
                    "19 minutes away.");
 }
 
-RUN_TESTS(TEST(the_holes_between_leaked_blocks_belong_to_the_leak),
+/* The more segments there are, the longer a search takes, and the longer the wait for the next. */
+static double last_search(double time)
+{
+    return time < 1 ? time : exp2(floor(log2(time)));
+}
+
+static struct look seldom_read_segments(double time)
+{
+    return (struct look){1, .shared_mappings = 2 * MB * time,
+                         .sharing = {.segments = (int64_t)(2 * MB * last_search(time)),
+                                     .segments_are_stale = time > last_search(time)}};
+}
+
+static struct look seldom_read_copies(double time)
+{
+    double walked = time - fmod(time, 10);
+
+    return (struct look){1, .copied_pages = 2 * MB * time,
+                         .sharing = {.inherited = (int64_t)(100 * MB - 2 * MB * walked),
+                                     .inherited_is_stale = time > walked}};
+}
+
+static void assert_growth(double seconds, struct look (*job)(double), enum finding_kind kind)
+{
+    struct snapshot *snapshot = watch(seconds, job);
+
+    assert_int_equal(snapshot->findings.count, 1);
+    assert_int_equal(snapshot->findings.items[0].kind, kind);
+    assert_in_range(snapshot->findings.items[0].bytes_per_second, 1.95 * MB, 2.05 * MB);
+    snapshot_destroy(snapshot);
+}
+
+static void seldom_readings_give_the_right_rate(void **state)
+{
+    for (int seconds = 22; seconds < 45; seconds++) {
+        assert_growth(seconds, seldom_read_segments, FINDING_SHARED_MEMORY);
+        assert_growth(seconds, seldom_read_copies, FINDING_COPY_ON_WRITE);
+    }
+}
+
+static struct look segments_that_stop(double time)
+{
+    struct look look = seldom_read_segments(fmin(time, 40));
+
+    look.sharing.segments_are_stale = time > last_search(time);
+    return look;
+}
+
+static struct look untouched_shared_mapping(double time)
+{
+    struct look look = seldom_read_segments(time);
+
+    look.shared_mappings += time > 40 ? 1e5 * MB : 0;
+    return look;
+}
+
+static void assert_memory(double seconds, struct look (*job)(double), double bytes)
+{
+    struct snapshot *snapshot = watch(seconds, job);
+
+    assert_int_equal(snapshot->workers.items[0]->memory_bytes, (int64_t)bytes);
+    snapshot_destroy(snapshot);
+}
+
+static void between_readings_rate_and_ledger_limit_each_other(void **state)
+{
+    assert_memory(60, segments_that_stop, 100 * MB + 2 * MB * 40);
+    assert_memory(60, untouched_shared_mapping, 100 * MB + 2 * MB * 60);
+}
+
+RUN_TESTS(TEST(seldom_readings_give_the_right_rate),
+          TEST(between_readings_rate_and_ledger_limit_each_other),
+          TEST(the_holes_between_leaked_blocks_belong_to_the_leak),
           TEST(few_samples_give_the_line_and_the_kernel_the_rate),
           TEST(too_few_samples_do_not_prove_fragmentation),
           TEST(a_cache_that_turns_over_behind_the_gate_is_no_leak),

@@ -36,13 +36,35 @@ static void add_up_sites(int64_t *values, struct worker_picture *picture, int64_
                                MAX(cuda_blocks - (int64_t)picture->facts.unknown_cuda_frees, 0);
 }
 
+static int64_t segments_now(struct measures *measures, const struct worker_picture *picture)
+{
+    const struct footprint *footprint = &picture->facts.footprint;
+    struct bridge_look look = {picture->time, footprint->segments, footprint->segments_are_stale,
+                               0};
+
+    vec_for_each (site, &picture->sites)
+        look.ledger += site->place.domain == DOMAIN_MMAP_SHARED ? site->live_bytes : 0;
+    return footprint->segments + bridge_gain(&measures->segments, look);
+}
+
+static int64_t copied_since_reading(struct measures *measures, const struct worker_picture *picture)
+{
+    const struct footprint *footprint = &picture->facts.footprint;
+    struct bridge_look look = {picture->time, -footprint->inherited, footprint->inherited_is_stale,
+                               measures->values[MEASURE_COPIED_PAGES]};
+
+    return bridge_gain(&measures->copies, look);
+}
+
 /*
  * A child's inherited pages can only get fewer, though a fork of its own hides
  * that. A parent's get fewer as either side writes, so its own faults must agree.
  */
-static void measure_host(struct measures *measures, const struct footprint *footprint,
+static void measure_host(struct measures *measures, const struct worker_picture *picture,
                          bool is_child)
 {
+    const struct footprint *footprint = &picture->facts.footprint;
+    int64_t unread_copies = copied_since_reading(measures, picture);
     int64_t *values = measures->values;
 
     if (!measures->has_begun)
@@ -51,16 +73,20 @@ static void measure_host(struct measures *measures, const struct footprint *foot
     measures->most_inherited = MAX(measures->most_inherited, footprint->inherited);
     values[MEASURE_PRIVATE] = footprint->anonymous + footprint->swap;
     if (is_child) {
-        values[MEASURE_COPIED] = measures->first_inherited - measures->least_inherited;
-        values[MEASURE_PRIVATE] = MAX(values[MEASURE_PRIVATE] - measures->least_inherited, 0);
+        int64_t inherited = MAX(measures->least_inherited - unread_copies, 0);
+
+        values[MEASURE_COPIED] = measures->first_inherited - inherited;
+        values[MEASURE_PRIVATE] = MAX(values[MEASURE_PRIVATE] - inherited, 0);
     } else if (footprint->inherited > 0) {
+        int64_t inherited = MAX(footprint->inherited - unread_copies, 0);
+
         values[MEASURE_COPIED] =
-            MIN(values[MEASURE_COPIED_PAGES], measures->most_inherited - footprint->inherited);
+            MIN(values[MEASURE_COPIED_PAGES], measures->most_inherited - inherited);
         values[MEASURE_PRIVATE] += values[MEASURE_COPIED];
     }
-    values[MEASURE_SEGMENTS] = footprint->segments;
+    values[MEASURE_SEGMENTS] = segments_now(measures, picture);
     values[MEASURE_WRITABLE] = footprint->writable;
-    values[MEASURE_MEMORY] = values[MEASURE_PRIVATE] + footprint->segments;
+    values[MEASURE_MEMORY] = values[MEASURE_PRIVATE] + values[MEASURE_SEGMENTS];
 }
 
 bool heap_can_be_traced(const struct worker_facts *facts)
@@ -152,7 +178,7 @@ void measures_take(struct measures *measures, struct worker_picture *picture,
     values[MEASURE_JAVA_HEAP] = (int64_t)facts->jvm.heap_committed_bytes;
     if (facts->rss_bytes == 0) /* the kernel has not been asked yet */
         return;
-    measure_host(measures, &facts->footprint, facts->is_fork && has_watched_parent);
+    measure_host(measures, picture, facts->is_fork && has_watched_parent);
     follow_live_heap(measures, facts, heap_blocks);
     if (!measures->has_begun && !starts_from_nothing(facts))
         memcpy(measures->first, values, sizeof(measures->first));

@@ -1,6 +1,7 @@
 /* The totals of one worker that are followed over time, and the split of its growth by them. */
 #pragma once
 
+#include "user/model/bridge.h"
 #include "user/model/snapshot.h"
 
 enum measure {
@@ -31,6 +32,8 @@ struct measures {
     int64_t least_inherited;
     int64_t most_inherited;
     int64_t first_inherited;
+    struct bridge copies;
+    struct bridge segments;
     int64_t live_heap;
     int64_t live_heap_offset;
     bool was_exact;

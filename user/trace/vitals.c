@@ -39,6 +39,8 @@ struct vitals_entry {
 /* What one look reads once for all workers. */
 struct round {
     double share; /* of the time, for each kind of slow reading of each worker */
+    bool searches_holders;
+    double holders_seconds, slowest_holders_seconds;
     struct memory_limit host;
     VEC(const struct vitals_entry *) with_new_cgroup;
     gpu_use_list gpu_uses;
@@ -84,13 +86,29 @@ static void read_sharing(struct vitals_entry *entry, pid_t thread, const struct 
     double spent = clock_spent();
     bool is_large = entry->rss_bytes > LARGEST_WALKED_BYTES;
 
-    if ((is_large ? footprint_sample : footprint_walk)(thread, &entry->private_bytes,
-                                                       &entry->footprint))
-        entry->next_walk = next_turn(round, spent);
+    if (!(is_large ? footprint_sample : footprint_walk)(thread, &entry->private_bytes,
+                                                        &entry->footprint))
+        return;
+    entry->footprint.inherited_is_stale = false;
+    entry->next_walk = next_turn(round, spent);
+}
+
+/* Holders are searched in one look, or a segment would count for whichever was searched last. */
+static bool is_search_due(const struct vitals_entry *entry, const struct round *round)
+{
+    return entry->segments.count > 0 ? round->searches_holders : clock_now() >= entry->next_search;
+}
+
+static void pace_holders(struct vitals *vitals, const struct round *round)
+{
+    if (round->searches_holders)
+        vitals->next_search_of_holders =
+            clock_now() + fmax(round->holders_seconds / MOST_OF_OWN_TIME,
+                               round->slowest_holders_seconds / MOST_OF_WORKERS_TIME);
 }
 
 static void read_segments(struct vitals *vitals, struct vitals_entry *entry, pid_t thread,
-                          const struct round *round)
+                          struct round *round)
 {
     double spent = clock_spent();
     segment_list segments = {0};
@@ -102,7 +120,14 @@ static void read_segments(struct vitals *vitals, struct vitals_entry *entry, pid
     vitals->segments_have_changed |= segments.count > 0 || entry->segments.count > 0;
     vec_free(&entry->segments);
     entry->segments = segments;
+    entry->footprint.segments_are_stale = false;
     entry->next_search = next_turn(round, spent);
+    if (segments.count > 0) {
+        double seconds = clock_spent() - spent;
+
+        round->holders_seconds += seconds;
+        round->slowest_holders_seconds = fmax(round->slowest_holders_seconds, seconds);
+    }
 }
 
 static void read_limit(struct vitals_entry *entry, pid_t thread, struct round *round)
@@ -139,7 +164,7 @@ static void read_process(struct vitals *vitals, struct vitals_entry *entry, pid_
     }
     if (clock_now() >= entry->next_walk)
         read_sharing(entry, thread, round);
-    if (clock_now() >= entry->next_search)
+    if (is_search_due(entry, round))
         read_segments(vitals, entry, thread, round);
     read_limit(entry, thread, round);
 }
@@ -227,23 +252,47 @@ static void copy_out(const struct vitals_entry *entry, struct worker_facts *fact
     }
 }
 
+static int compare_youngest_first(const void *left, const void *right)
+{
+    const struct worker_facts *const *a = left;
+    const struct worker_facts *const *b = right;
+
+    return COMPARE((*b)->id, (*a)->id);
+}
+
+/* The oldest last, so that by then it has the segments that the others were seen to send. */
+static void read_workers(struct vitals *vitals, const struct observation *observation,
+                         struct round *round)
+{
+    VEC(const struct worker_facts *) queue = {0};
+
+    vec_for_each (worker, &observation->workers)
+        vec_push(&queue, &worker->facts);
+    vec_sort(&queue, compare_youngest_first);
+    vec_for_each (next, &queue) {
+        const struct worker_facts *facts = *next;
+        struct vitals_entry *entry = entry_for(vitals, facts);
+
+        entry->footprint.inherited_is_stale = entry->footprint.segments_are_stale = true;
+        if (facts->exit.reason == STILL_RUNNING && !is_newborn(facts))
+            read_process(vitals, entry, facts->pid, round);
+        if (facts->exit.reason == STILL_RUNNING && facts->has_cuda)
+            read_gpus(entry, facts->pid, &round->gpu_uses);
+    }
+    vec_free(&queue);
+}
+
 void vitals_fill(struct vitals *vitals, struct observation *observation)
 {
     struct round round = {
         .share = fmin(MOST_OF_WORKERS_TIME, MOST_OF_OWN_TIME / (double)observation->workers.count),
+        .searches_holders = clock_now() >= vitals->next_search_of_holders,
         .host = memory_limit_of_host(),
     };
 
     list_gpu_uses(vitals, observation, &round.gpu_uses);
-    vec_for_each (worker, &observation->workers) {
-        const struct worker_facts *facts = &worker->facts;
-        struct vitals_entry *entry = entry_for(vitals, facts);
-
-        if (facts->exit.reason == STILL_RUNNING && !is_newborn(facts))
-            read_process(vitals, entry, facts->pid, &round);
-        if (facts->exit.reason == STILL_RUNNING && facts->has_cuda)
-            read_gpus(entry, facts->pid, &round.gpu_uses);
-    }
+    read_workers(vitals, observation, &round);
+    pace_holders(vitals, &round);
     if (vitals->segments_have_changed)
         charge_segments(vitals);
     vec_for_each (worker, &observation->workers) {

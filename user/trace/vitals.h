@@ -7,6 +7,7 @@
 struct vitals {
     struct vitals_entry *entries;
     struct nvml nvml;
+    double next_search_of_holders;
     bool segments_have_changed;
 };
 
