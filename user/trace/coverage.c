@@ -1,7 +1,8 @@
 #include "user/trace/coverage.h"
 
 #include "user/base/clock.h"
-#include "user/trace/gating.h"
+#include "user/trace/pacing.h"
+#include "user/trace/routes.h"
 
 /* Just after an exec there is no allocator yet, since the loader has still to map the C library. */
 static const double LOADING_SECONDS = 0.5;
@@ -78,7 +79,7 @@ static void describe_routes(const struct worker *worker, struct worker_facts *fa
 {
     const char *refusal = worker->gating.refusal;
 
-    gating_describe(worker, &facts->tracing);
+    pacing_describe(worker, &facts->tracing);
     blind_spots_add(&facts->blind_spots, BLIND_GATE_REFUSED, refusal != NULL, refusal);
     vec_for_each (attachment, &worker->attachments) {
         add_file_spot(facts, BLIND_GATE_REFUSED, attachment->module, attachment->obstacle);

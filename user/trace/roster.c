@@ -3,6 +3,7 @@
 #include "user/trace/calibrate.h"
 #include "user/trace/coverage.h"
 #include "user/trace/gating.h"
+#include "user/trace/pacing.h"
 #include "user/trace/steering.h"
 
 #include <bpf/bpf.h>
@@ -48,7 +49,7 @@ bool roster_unhook(struct roster *roster, struct error *error)
 void roster_free(struct roster *roster)
 {
     while (roster->workers) {
-        gating_restore_pace(roster->workers);
+        pacing_restore(roster->workers);
         drop(roster, roster->workers);
     }
     vec_for_each (facts, &roster->exited)

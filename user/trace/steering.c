@@ -3,7 +3,7 @@
 #include "user/base/clock.h"
 #include "user/proc/footprint.h"
 #include "user/proc/process.h"
-#include "user/trace/gating.h"
+#include "user/trace/pacing.h"
 #include "user/trace/routes.h"
 
 /* Most children exec within this time, which rids them of all breakpoints for nothing. */
@@ -29,7 +29,7 @@ static void change_phase(struct worker_context *context, struct worker *worker)
     worker->heap_phase = phase;
     if (phase == HEAP_RECORDING) {
         worker_steer(context, worker, HEAP_IGNORED, true);
-        worker->gating.is_tuned = false;
+        worker->pacing.is_tuned = false;
         worker_match_links(context, worker);
         worker_steer(context, worker, HEAP_RECORDING, false);
         worker->anonymous_at_recording = anonymous_bytes(worker);
@@ -117,7 +117,7 @@ void steering_tick(struct worker_context *context, struct worker *worker)
     struct spending spending = spending_of(worker);
     governor_tick(&worker->governor, &context->newcomers, clock_now(), &spending);
     carry_out(context, worker);
-    gating_focus(worker);
+    pacing_focus(worker);
     if (!worker->is_held && routes_include(worker, ROUTE_PENDING))
         worker_update(context, worker);
 }
@@ -155,7 +155,7 @@ void steering_end(struct worker_context *context, struct worker *worker)
     bool was_draining = worker->heap_phase == HEAP_FREES_ONLY;
 
     struct spending spending = spending_of(worker);
-    gating_retire(context, worker);
+    pacing_retire(context, worker);
     governor_retire(&worker->governor, &context->newcomers, clock_now(), &spending);
     governor_describe(&worker->governor, &worker->facts.tracing);
     worker->facts.tracing.pools_are_paused = worker->pools_are_paused;

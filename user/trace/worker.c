@@ -3,6 +3,7 @@
 #include "user/base/clock.h"
 #include "user/proc/process.h"
 #include "user/trace/gating.h"
+#include "user/trace/pacing.h"
 #include "user/trace/routes.h"
 
 #include <bpf/bpf.h>
@@ -111,7 +112,7 @@ static bool attach(struct worker_context *context, struct worker *worker,
     struct link_target target = {worker->pid, worker->anchor, module->fd};
 
     if (module->plan.is_gate)
-        gating_tune(context, worker);
+        pacing_tune(context, worker);
     if (!is_safe_to_probe(context, worker)) {
         note_failure(worker, module,
                      "this kernel's return probes would crash a process that is under seccomp; "

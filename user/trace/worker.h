@@ -27,11 +27,17 @@ enum route {
     ROUTE_BLOCKED, /* it is hooked in a way that is of no use */
 };
 
+/* How long after its exec a program counts as starting. */
+enum { STARTING_SECONDS = 5 };
+
 struct gating {
     double open_until; /* under GATE_AT_START */
     char *refusal;     /* why the process gets no gate, or NULL */
     unsigned tries;
     double first_try;
+};
+
+struct pacing {
     bool is_tuned; /* for the present ledger */
     bool was_tuned;
     uint64_t first_sample_bytes;
@@ -57,6 +63,7 @@ struct worker {
     VEC(struct attachment) attachments;
 
     struct gating gating;
+    struct pacing pacing;
     struct governor governor;
     enum heap_phase heap_phase; /* of the governor's decisions, those that have been carried out */
     bool pools_are_paused;
