@@ -195,6 +195,14 @@ def test_another_tools_probes_are_left_alone(start, watch):
     assert job.end() == 0
 
 
+def test_a_wait_for_the_gate_is_a_blind_spot(start, watch):
+    job = start("gated", "hold", 5000)
+    watch(job.pid)
+    report = watch(job.pid, *INJECT, "-d", 0.3).wait()
+
+    assert report.blind("attach-gap", job.pid) or refusals(report) or is_gated(report, job.pid)
+
+
 def test_the_dashboard_asks_first(start, dashboard):
     job = start("gated", "hold", 7_000_000)
     screen = dashboard(job, flags=["-o", "r.json"])

@@ -81,6 +81,8 @@ static void describe_routes(const struct worker *worker, struct worker_facts *fa
 
     pacing_describe(worker, &facts->tracing);
     blind_spots_add(&facts->blind_spots, BLIND_GATE_REFUSED, refusal != NULL, refusal);
+    if (!worker->is_held && worker->gating.tries > 0 && routes_include(worker, ROUTE_PENDING))
+        blind_spots_add(&facts->blind_spots, BLIND_ATTACH_GAP, 1, "it still waits for the gate");
     vec_for_each (attachment, &worker->attachments) {
         add_file_spot(facts, BLIND_GATE_REFUSED, attachment->module, attachment->obstacle);
         if (attachment->route == ROUTE_BLOCKED)
