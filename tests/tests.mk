@@ -50,7 +50,7 @@ SYSTEM_LIBRARIES := /usr/lib/$(ARCH)-linux-gnu
 WORKLOAD_PROGRAMS := $(addprefix $(WORKLOADS)/,accounting stacks tree operator_new extensions \
 	accounting-static accounting-musl accounting-musl-static accounting-jemalloc \
 	accounting-jemalloc-static accounting-tcmalloc-static stacks-clang libcodec.so libinterposer.so \
-	gated liblooping_malloc.so accounting-asan)
+	gated liblooping_malloc.so libstalling_disk.so accounting-asan)
 
 test-programs: $(WORKLOAD_PROGRAMS)
 $(WORKLOAD_PROGRAMS): tests/workloads/workload.h tests/tests.mk

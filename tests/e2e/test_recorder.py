@@ -8,7 +8,7 @@ import subprocess
 import time
 
 import pytest
-from harness import MEMWATCH, Watch, memwatch, wait_until
+from harness import MEMWATCH, WORKLOADS, Watch, memwatch, wait_until
 from report import Report
 from saved import output_of, validate
 from test_bad_input import check_refusal
@@ -29,6 +29,25 @@ def test_the_report_is_kept_fresh_whatever_the_interval(start, watch):
     report = Report.read(watching.path)
     assert report.live(job.pid, "hold_bytes") == (777, 1)
     assert report.worker(victim.pid)["exit"] == {"reason": "signal", "code": signal.SIGKILL}
+
+
+def test_a_stalled_disk_holds_up_no_look(start, watch, tmp_path):
+    job, stall = start("tree", "hold", 777), tmp_path / "stall"
+    disk = {
+        "LD_PRELOAD": str(WORKLOADS / "libstalling_disk.so"),
+        "STALL_FILE": str(stall),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+    }
+    watching = watch(job.pid, env=disk)
+    stall.touch()
+    lines = watching.out.read_text().count("\n")
+    wait_until(lambda: watching.out.read_text().count("\n") > lines + 200, "more refreshes")
+    job.advance("done")
+
+    wait_until(lambda: "hold_bytes" in watching.out.read_text(), "the new block")
+    assert Report.read(watching.path).live(job.pid, "hold_bytes") == (0, 0)
+    stall.unlink()
+    assert watching.sync().live(job.pid, "hold_bytes") == (777, 1)
 
 
 def test_a_live_report_keeps_to_its_size(play, tmp_path):

@@ -38,5 +38,14 @@ static void saves_are_paced_by_their_cost_but_not_past_a_kill(void **state)
     assert_false(save_is_due(slow, 100.5, false));
 }
 
-RUN_TESTS(TEST(without_files_only_an_oom_kill_is_saved),
+static void one_stall_does_not_hold_up_the_next_save(void **state)
+{
+    struct save_pace stalled = {.last_start = 100, .last_duration = 600};
+
+    assert_false(save_is_due(stalled, 701, true));
+    assert_true(save_is_due(stalled, 706, false));
+}
+
+RUN_TESTS(TEST(one_stall_does_not_hold_up_the_next_save),
+          TEST(without_files_only_an_oom_kill_is_saved),
           TEST(saves_are_paced_by_their_cost_but_not_past_a_kill))

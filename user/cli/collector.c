@@ -1,6 +1,7 @@
 #include "user/cli/collector.h"
 
 #include "user/base/clock.h"
+#include "user/base/job_pool.h"
 #include "user/base/thread.h"
 #include "user/model/model.h"
 
@@ -25,6 +26,10 @@ struct collector {
     int stop_doorbell;
     int news_doorbell;
 
+    struct job_pool *scribe;  /* so that a slow disk holds up no look */
+    struct snapshot *unsaved; /* the scribe's, while it has a job */
+    bool has_looked_since_save;
+
     pthread_mutex_t lock;
     struct snapshot *newest;
     struct error trouble;
@@ -34,6 +39,7 @@ static void look(struct collector *collector)
 {
     struct observation observation;
 
+    collector->has_looked_since_save = job_pool_unfinished(collector->scribe) == 0;
     tracer_observe(collector->tracer, &observation);
     model_observe(collector->model, &observation);
     keeper_notice(collector->keeper, &observation);
@@ -61,15 +67,28 @@ static bool save(struct collector *collector, struct error *error)
     return is_saved;
 }
 
-static void keep_files(struct collector *collector)
+static void write_files(void *argument)
 {
+    struct collector *collector = argument;
+    struct keeper *keeper = collector->keeper;
     struct error trouble = {""};
 
-    if (save(collector, &trouble) && keeper_rescue_note(collector->keeper))
-        error_set(&trouble, "%s", keeper_rescue_note(collector->keeper));
+    if (keeper_write(keeper, collector->unsaved, &trouble) && keeper_rescue_note(keeper))
+        error_set(&trouble, "%s", keeper_rescue_note(keeper));
+    snapshot_destroy(collector->unsaved);
     LOCK_SCOPE(&collector->lock);
     collector->trouble = trouble;
     doorbell_ring(collector->news_doorbell);
+}
+
+static void keep_files(struct collector *collector, bool is_refresh)
+{
+    if (!collector->has_looked_since_save || !keeper_is_due(collector->keeper, is_refresh))
+        return;
+    keeper_begin_save(collector->keeper);
+    collector->unsaved = model_snapshot(collector->model, false);
+    collector->has_looked_since_save = false;
+    job_pool_submit(collector->scribe, write_files, collector);
 }
 
 static double pause_after(double look_cost)
@@ -111,8 +130,7 @@ static void *collect(void *argument)
 
         if (is_refresh)
             publish(collector);
-        if (keeper_is_due(collector->keeper, is_refresh))
-            keep_files(collector);
+        keep_files(collector, is_refresh);
         /* After a slow look, rest a while rather than catch up. */
         if (is_refresh)
             next_refresh =
@@ -123,6 +141,7 @@ static void *collect(void *argument)
 
 static void collector_destroy(struct collector *collector)
 {
+    job_pool_destroy(collector->scribe);
     snapshot_destroy(collector->newest);
     model_destroy(collector->model);
     close_pointee(&collector->stop_doorbell);
@@ -154,6 +173,7 @@ struct collector *collector_start(struct tracer *tracer, struct keeper *keeper, 
         .interval = interval,
         .stop_doorbell = doorbell_create(),
         .news_doorbell = doorbell_create(),
+        .scribe = job_pool_create("mw-keep", 1),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     if (begin(collector, error))

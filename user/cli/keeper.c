@@ -18,7 +18,8 @@ struct keeper {
     struct output_file *report;
     struct output_file *metrics;
     struct save_pace pace;
-    pid_t victim; /* the first of the OOM killer's */
+    pid_t noticed_victim; /* the first of the OOM killer's */
+    pid_t victim;         /* the same, as the save in progress knows it */
     char *rescue_path;
     char *rescue_note;
 };
@@ -61,14 +62,14 @@ void keeper_notice(struct keeper *keeper, const struct observation *observation)
         enum exit_reason reason = worker->facts.exit.reason;
 
         keeper->pace.has_unsaved_kill |= reason == KILLED_BY_SIGNAL || reason == KILLED_BY_OOM;
-        if (reason == KILLED_BY_OOM && !keeper->victim)
-            keeper->victim = worker->facts.pid;
+        if (reason == KILLED_BY_OOM && !keeper->noticed_victim)
+            keeper->noticed_victim = worker->facts.pid;
     }
 }
 
 bool keeper_is_due(const struct keeper *keeper, bool is_refresh)
 {
-    return (keeper->report || keeper->metrics || keeper->victim) &&
+    return (keeper->report || keeper->metrics || keeper->noticed_victim) &&
            save_is_due(keeper->pace, clock_now(), is_refresh);
 }
 
@@ -145,17 +146,28 @@ static bool save_metrics(struct keeper *keeper, const struct snapshot *snapshot,
                              &(struct contents){{.snapshot = snapshot}, watch}, error);
 }
 
-bool keeper_save(struct keeper *keeper, struct snapshot *snapshot, struct error *error)
+void keeper_begin_save(struct keeper *keeper)
+{
+    keeper->pace.last_start = clock_now();
+    keeper->pace.has_unsaved_kill = false;
+    keeper->victim = keeper->noticed_victim;
+}
+
+bool keeper_write(struct keeper *keeper, struct snapshot *snapshot, struct error *error)
 {
     struct error second_error;
 
-    keeper->pace.last_start = clock_now();
     hosts_add_all(&snapshot->hosts, &keeper->host);
     bool has_report = save_report(keeper, snapshot, error);
     bool has_metrics = save_metrics(keeper, snapshot, has_report ? error : &second_error);
-    keeper->pace.has_unsaved_kill = false;
     keeper->pace.last_duration = clock_now() - keeper->pace.last_start;
     return has_report && has_metrics;
+}
+
+bool keeper_save(struct keeper *keeper, struct snapshot *snapshot, struct error *error)
+{
+    keeper_begin_save(keeper);
+    return keeper_write(keeper, snapshot, error);
 }
 
 const char *keeper_rescue_note(const struct keeper *keeper)

@@ -1,4 +1,7 @@
-/* The flight recorder: keeps the report and the metrics on disk. One thread uses it at a time. */
+/*
+ * The flight recorder: keeps the report and the metrics on disk. One thread uses it at a time,
+ * except that keeper_notice() may be called while another is in keeper_write().
+ */
 #pragma once
 
 #include "user/cli/options.h"
@@ -17,7 +20,13 @@ void keeper_notice(struct keeper *keeper, const struct observation *observation)
 
 bool keeper_is_due(const struct keeper *keeper, bool is_refresh);
 
+/* Call when the snapshot for keeper_write() is taken. What is noticed later needs another save. */
+void keeper_begin_save(struct keeper *keeper);
+
 /* Adds the host to `snapshot`, and writes each file. One that fails stays as it was. */
+bool keeper_write(struct keeper *keeper, struct snapshot *snapshot, struct error *error);
+
+/* Both of these at once. */
 bool keeper_save(struct keeper *keeper, struct snapshot *snapshot, struct error *error);
 
 /* Says where an OOM kill's report is, once that has been written without -o; else NULL. */
