@@ -201,7 +201,42 @@ static void a_gate_that_has_lost_its_pace_is_paused(void **state)
     assert_int_equal(state_now(), TRACING_PAUSED);
 }
 
-RUN_TESTS(TEST(a_gate_that_has_lost_its_pace_is_paused), TEST(the_gates_own_burst_pauses_nothing),
+/* It takes all of its start-up, and more, to spend the burst. */
+static void a_newcomer_that_waits_for_a_processor_owes_its_burst_too(void **state)
+{
+    begin(AUTO, true);
+    while (trial.governor.heap == HEAP_RECORDING) {
+        trial.spending.waited += 0.9 * GOVERNOR_TICK_SECONDS;
+        pass(GOVERNOR_TICK_SECONDS, (struct load){.heap = 0.1});
+    }
+    assert_true(trial.now >= 1002);
+    assert_near(trial.newcomers.debt, trial.spending.costs[COST_HEAP], 0.001);
+}
+
+static void a_worker_that_gets_busy_later_owes_nothing(void **state)
+{
+    begin(AUTO, true);
+    pass(3, (struct load){.heap = 0.01});
+    pass(1, (struct load){.heap = 1});
+    assert_int_equal(state_now(), TRACING_PAUSED);
+    assert_near(trial.newcomers.debt, 0, 0);
+}
+
+/* Its survivors would be the start-up's blocks, and its growth the whole worker. */
+static void a_start_up_never_passes_for_a_window(void **state)
+{
+    begin(AUTO, true);
+    while (trial.governor.heap == HEAP_RECORDING)
+        pass(GOVERNOR_TICK_SECONDS, (struct load){1, .grows = true});
+    assert_int_equal(trial.governor.heap, HEAP_IGNORED);
+    pass(0.5, (struct load){1, .grows = true});
+    assert_int_equal(state_now(), TRACING_WINDOW);
+}
+
+RUN_TESTS(TEST(a_newcomer_that_waits_for_a_processor_owes_its_burst_too),
+          TEST(a_worker_that_gets_busy_later_owes_nothing),
+          TEST(a_start_up_never_passes_for_a_window), TEST(a_gate_that_has_lost_its_pace_is_paused),
+          TEST(the_gates_own_burst_pauses_nothing),
           TEST(any_worker_over_its_budget_is_paused_within_half_a_second),
           TEST(a_cheap_worker_and_a_start_up_stay_exact),
           TEST(a_busy_healthy_worker_loses_under_two_percent),

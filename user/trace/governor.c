@@ -81,6 +81,13 @@ static bool is_starting_up(const struct governor *governor)
     return governor->born != 0 && governor->now - governor->born < START_UP_SECONDS;
 }
 
+/* On a busy machine, a burst can begin in the start-up and be spent only after it. */
+static bool overspends_on_start_up(const struct governor *governor)
+{
+    return is_starting_up(governor) || (governor->born != 0 && governor->over_since != 0 &&
+                                        governor->over_since - governor->born < START_UP_SECONDS);
+}
+
 static void postpone(struct retrial *retrial, double now, double first_pause)
 {
     retrial->pause = fmin(fmax(retrial->pause * PAUSE_GROWTH, first_pause), LONGEST_PAUSE);
@@ -234,11 +241,12 @@ static void cut_back(struct governor *governor, struct newcomers *newcomers)
 
     if (governor->heap == HEAP_RECORDING &&
         (is_to_blame(governor, COST_HEAP) || samples_too_much)) {
-        if ((is_wanted(governor) || governor->is_window) && can_afford_drain(governor)) {
+        /* Any other ledger reaches back before the growth, so what survives in it says little. */
+        if (governor->is_window && can_afford_drain(governor)) {
             enter_phase(governor, HEAP_FREES_ONLY);
             return;
         }
-        if (is_starting_up(governor))
+        if (overspends_on_start_up(governor))
             newcomers_owe(newcomers, governor->now, governor->phase_cost);
         pause_heap(governor);
         /* The probes take a moment to go, and the pools are not to blame for that. */
