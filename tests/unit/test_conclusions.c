@@ -232,6 +232,18 @@ static void restarts_hide_only_what_is_kept(void **state)
     assert_verdict(62, tidy_generations, VERDICT_HEALTHY);
 }
 
+static struct look one_hasty_generation(double time)
+{
+    return generation(time, time >= 5 && time < 10 ? 3 * MB : MB, false);
+}
+
+static void one_generation_does_not_sway_the_rate(void **state)
+{
+    assert_finding(
+        21, one_hasty_generation,
+        "Workers of `job 1` leak 1.0 MB/s in first (job.c:41); restarts are hiding this.");
+}
+
 /* A window from 10 to 13 s leaves 100 kB of a leak and 50 MB of a cache. */
 static struct look busy_leak(double time)
 {
@@ -487,7 +499,7 @@ static void between_readings_rate_and_ledger_limit_each_other(void **state)
     assert_memory(60, untouched_shared_mapping, 100 * MB + 2 * MB * 60);
 }
 
-RUN_TESTS(TEST(seldom_readings_give_the_right_rate),
+RUN_TESTS(TEST(one_generation_does_not_sway_the_rate), TEST(seldom_readings_give_the_right_rate),
           TEST(between_readings_rate_and_ledger_limit_each_other),
           TEST(the_holes_between_leaked_blocks_belong_to_the_leak),
           TEST(few_samples_give_the_line_and_the_kernel_the_rate),

@@ -1,5 +1,7 @@
 #include "user/model/conclude.h"
 
+#include "user/model/fit.h"
+
 #include <math.h>
 
 /* Of the generations that were judged, this share must agree. */
@@ -18,6 +20,7 @@ static const double COST_SECONDS = 3600;
 enum { MOST_FINDINGS = 50 };
 
 typedef VEC(struct case_file) case_list;
+typedef VEC(double) rate_list;
 
 static bool has_seen_heap_grow(const struct role_history *role)
 {
@@ -38,7 +41,7 @@ static const struct suspicion *stopgap_of(const struct suspect *suspect)
 }
 
 /* A generation whose heap was not traced, but grew, backs up one that was traced. */
-static void count_exited(struct case_file *file, const struct suspect *generation, double *rates)
+static void count_exited(struct case_file *file, const struct suspect *generation, rate_list *rates)
 {
     const struct suspicion *same = suspect_find(generation, file->suspicion);
 
@@ -48,18 +51,18 @@ static void count_exited(struct case_file *file, const struct suspect *generatio
     if (!same)
         return;
     file->exited++;
-    *rates += same->rate;
+    vec_push(rates, same->rate);
     vec_push(&file->finding.pids, generation->picture->facts.pid);
 }
 
-static void count_running(struct case_file *file, double *rates)
+static void count_running(struct case_file *file, rate_list *rates)
 {
     vec_for_each (member, &file->role->members) {
         const struct suspicion *same = suspect_find(*member, file->suspicion);
         if (!same)
             continue;
         file->running++;
-        *rates += same->rate;
+        vec_push(rates, same->rate);
         file->finding.bytes += same->bytes;
         if (*member != file->lead)
             vec_push(&file->finding.pids, (*member)->picture->facts.pid);
@@ -80,25 +83,39 @@ static void add_young_members(struct case_file *file)
     file->finding.pids = young;
 }
 
+static double sum_of(const double *rates, size_t count)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += rates[i];
+    return sum;
+}
+
 /* False if there is too little to it. */
 static bool weigh(struct case_file *file, double now)
 {
     const struct role_history *role = file->role;
     struct finding *finding = &file->finding;
-    double running_rates = 0;
-    double exited_rates = 0;
+    rate_list rates = {0};
 
     if (suspect_is_running(file->lead))
         vec_push(&finding->pids, file->lead->picture->facts.pid);
-    count_running(file, &running_rates);
+    count_running(file, &rates);
+    double running_rates = sum_of(rates.items, rates.count);
+
     for (size_t i = role->generations.count; i-- > 0;)
-        count_exited(file, &role->generations.items[i], &exited_rates);
+        count_exited(file, &role->generations.items[i], &rates);
     bool is_habit = file->exited >= (file->lead->is_proven ? 1 : FEWEST_SHORT_LIVES) &&
                     (double)file->exited >= (double)file->judged * AGREEING_SHARE;
 
-    file->rate_each = (running_rates + exited_rates) / (double)(file->running + file->exited);
     finding->is_hidden_by_restarts =
         is_habit && role->is_recycled && file->running + file->exited > 1;
+    /* A short life gives a poor rate if it was held up, as by a window. */
+    file->rate_each = finding->is_hidden_by_restarts
+                          ? quantile_of(rates.items, rates.count, 0.5)
+                          : sum_of(rates.items, rates.count) / (double)rates.count;
+    vec_free(&rates);
     if (finding->is_hidden_by_restarts) {
         finding->bytes_per_second = llround(file->rate_each * role->concurrency);
         finding->is_over = role->running == 0 && now - role->last_running >= ROLE_GAP_SECONDS;
