@@ -255,6 +255,31 @@ static void a_leak_that_stops_is_withdrawn(void **state)
     series_clear(&series);
 }
 
-RUN_TESTS(TEST(healthy_series_raise_few_alarms), TEST(leaks_are_found_with_their_rate),
-          TEST(a_sawtooth_has_its_ramp_and_its_peak), TEST(a_leak_that_stops_is_withdrawn),
-          TEST(a_month_is_bounded_and_a_new_leak_still_shows))
+/* A life of 4 s, seen at these times and at its start. */
+static enum shape_kind life_seen_at(const double *times, size_t count, double rate, double step)
+{
+    struct series series = {0};
+
+    series_add(&series, 1, 20 * MB + rate);
+    for (const double *time = times; time < times + count; time++)
+        series_add(&series, *time, 20 * MB + rate * *time + (*time > 3 ? step : 0));
+    enum shape_kind kind = shape_of_life(&series, 2).kind;
+
+    series_clear(&series);
+    return kind;
+}
+
+static void gaps_between_looks_do_not_make_a_life_flat(void **state)
+{
+    static const double UNEVEN[] = {2.1, 2.3, 4};
+
+    assert_int_equal(life_seen_at(UNEVEN, 3, MB, 0), SHAPE_STEADY);
+    assert_int_equal(life_seen_at(UNEVEN, 3, 0, 5 * MB), SHAPE_FLAT);
+    assert_int_equal(life_seen_at(UNEVEN + 1, 2, MB, 0), SHAPE_TOO_EARLY);
+    assert_int_equal(life_seen_at(UNEVEN + 1, 2, 0, 0), SHAPE_FLAT);
+    assert_int_equal(life_seen_at(UNEVEN + 2, 1, MB, 0), SHAPE_TOO_EARLY);
+}
+
+RUN_TESTS(TEST(gaps_between_looks_do_not_make_a_life_flat), TEST(healthy_series_raise_few_alarms),
+          TEST(leaks_are_found_with_their_rate), TEST(a_sawtooth_has_its_ramp_and_its_peak),
+          TEST(a_leak_that_stops_is_withdrawn), TEST(a_month_is_bounded_and_a_new_leak_still_shows))

@@ -59,7 +59,7 @@ static const double LONGEST_STEP_SHARE = 0.2;
 /* For a short life. Jobs make it lumpy, so its two quarters need only be roughly alike. */
 static const double SMALLEST_LATE_GAIN = 128e3;
 static const double SHORTEST_LATE_SECONDS = 0.6;
-static const double LEAST_QUARTER_SHARE = 0.2;
+static const double LEAST_QUARTER_PACE = 0.4;
 enum { FEWEST_LATE_POINTS = 3 };
 
 const char *shape_kind_name(enum shape_kind kind)
@@ -295,11 +295,31 @@ static double least_squares_rate(struct stretch stretch)
     return covariance / variance;
 }
 
+/* By time, since looks can come at very uneven intervals on a busy machine. */
+static bool rises_in_both_halves(struct stretch stretch)
+{
+    const struct series_point *first = stretch.points;
+    const struct series_point *middle = first + stretch.count / 2;
+    const struct series_point *last = first + stretch.count - 1;
+    double gain_share = (middle->low - first->low) / (last->low - first->low);
+    double time_share = (middle->time - first->time) / (last->time - first->time);
+
+    return gain_share >= time_share * LEAST_QUARTER_PACE &&
+           1 - gain_share >= (1 - time_share) * LEAST_QUARTER_PACE;
+}
+
+/* A life that was hardly seen must not pass for a flat one. A series of zeroes has no points. */
+static bool is_too_seldom_seen(struct stretch late)
+{
+    return late.count == 1 ||
+           (late.count == 2 && late.points[1].low - late.points[0].low >= SMALLEST_LATE_GAIN);
+}
+
 struct shape shape_of_life(const struct series *series, double from)
 {
     struct stretch late = series_since(series, from);
 
-    if (series->now - fmax(from, series->start) < SHORTEST_LATE_SECONDS)
+    if (series->now - fmax(from, series->start) < SHORTEST_LATE_SECONDS || is_too_seldom_seen(late))
         return (struct shape){.kind = SHAPE_TOO_EARLY};
     /* What it frees on its way out is no part of its life. */
     for (size_t most = late.count / 3;
@@ -310,12 +330,9 @@ struct shape shape_of_life(const struct series *series, double from)
 
     const struct series_point *first = late.points;
     const struct series_point *last = first + late.count - 1;
-    double gain = last->low - first->low;
-    double first_share = (first[late.count / 2].low - first->low) / gain;
     double rate = least_squares_rate(late);
 
-    if (gain < SMALLEST_LATE_GAIN || first_share < LEAST_QUARTER_SHARE ||
-        first_share > 1 - LEAST_QUARTER_SHARE || rate <= 0)
+    if (last->low - first->low < SMALLEST_LATE_GAIN || !rises_in_both_halves(late) || rate <= 0)
         return (struct shape){.kind = SHAPE_FLAT};
     return (struct shape){SHAPE_STEADY, .rate = rate, .seconds = last->time - first->time};
 }
