@@ -83,18 +83,21 @@ FRAME static void load_caches(void)
 
 FRAME static void remember_build(void)
 {
-    for (int i = 0; i < 8; i++)
-        touched(1000);
+    touched(1000);
 }
 
-/* Two million allocations a second, and a warm-up of two seconds. */
+/*
+ * Two million allocations a second, and a warm-up of two seconds. The leak is spread over the step,
+ * since a window on a busy machine may not last for a whole one.
+ */
 static void build(long number)
 {
     if (number < 2L * STEPS_PER_SECOND && number % 4 == 0)
         load_caches();
-    for (int part = 0; part < 2; part++)
-        churn(BUSY_PAIRS / 2);
-    remember_build();
+    for (int part = 0; part < 8; part++) {
+        churn(BUSY_PAIRS / 8);
+        remember_build();
+    }
 }
 
 static void builds(char **arguments)
