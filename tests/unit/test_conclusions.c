@@ -499,7 +499,41 @@ static void between_readings_rate_and_ledger_limit_each_other(void **state)
     assert_memory(60, untouched_shared_mapping, 100 * MB + 2 * MB * 60);
 }
 
-RUN_TESTS(TEST(one_generation_does_not_sway_the_rate), TEST(seldom_readings_give_the_right_rate),
+/* The fourth has a window, which all but stops it for the third quarter of its life. */
+static struct look busy_generations(double time)
+{
+    struct look look = generation(time, MB, false);
+    double age = fmod(time, 5);
+
+    look.heap_pages = MB * age;
+    look.lines[0] = look.lines[1] = 0;
+    look.tracing.state = TRACING_PAUSED;
+    if (look.id != 4 || age < 2.5)
+        return look;
+    look.lines[0] = 1e5;
+    if (age < 4) {
+        look.heap_pages = 2.5 * MB;
+        look.resident = 52.5 * MB;
+        look.tracing.state = TRACING_WINDOW;
+    } else {
+        look.tracing.window_time = 19;
+        look.tracing.window_growth = 100000;
+    }
+    return look;
+}
+
+static void a_life_that_its_window_slowed_still_names_the_line(void **state)
+{
+    struct snapshot *snapshot = watch(21, busy_generations);
+
+    assert_int_equal(snapshot->findings.count, 1);
+    assert_int_equal(snapshot->findings.items[0].place.domain, DOMAIN_HEAP);
+    assert_int_equal(snapshot->findings.items[0].bytes_per_second, MB);
+    snapshot_destroy(snapshot);
+}
+
+RUN_TESTS(TEST(a_life_that_its_window_slowed_still_names_the_line),
+          TEST(one_generation_does_not_sway_the_rate), TEST(seldom_readings_give_the_right_rate),
           TEST(between_readings_rate_and_ledger_limit_each_other),
           TEST(the_holes_between_leaked_blocks_belong_to_the_leak),
           TEST(few_samples_give_the_line_and_the_kernel_the_rate),

@@ -263,7 +263,7 @@ static enum shape_kind life_seen_at(const double *times, size_t count, double ra
     series_add(&series, 1, 20 * MB + rate);
     for (const double *time = times; time < times + count; time++)
         series_add(&series, *time, 20 * MB + rate * *time + (*time > 3 ? step : 0));
-    enum shape_kind kind = shape_of_life(&series, 2).kind;
+    enum shape_kind kind = shape_of_life(&series, 2, false).kind;
 
     series_clear(&series);
     return kind;

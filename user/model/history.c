@@ -225,14 +225,14 @@ struct worker_picture *history_add(struct history *history, const struct worker_
 struct judgement {
     bool is_of_life;
     double from;
-    bool keeps_steady;
+    bool was_slowed;
 };
 
 static void judge(struct track *track, struct judgement how)
 {
     if (how.is_of_life)
-        track->shape = shape_of_life(&track->series, how.from);
-    else if (!how.keeps_steady || track->shape.kind != SHAPE_STEADY)
+        track->shape = shape_of_life(&track->series, how.from, how.was_slowed);
+    else if (!how.was_slowed || track->shape.kind != SHAPE_STEADY)
         track->shape = shape_of(&track->series, how.from);
 }
 
@@ -255,7 +255,7 @@ void history_judge(struct history *history, double now)
     const struct shape *shape = &history->tracks[MEASURE_PRIVATE].shape;
 
     judge_all(history, (struct judgement){.from = history->started_up,
-                                          .keeps_steady = now < history->calm_from});
+                                          .was_slowed = now < history->calm_from});
     if (shape->kind != SHAPE_STEADY && shape->kind != SHAPE_TOO_EARLY && !shape->is_rising &&
         now > history->calm_from + SHORTEST_TREND_SECONDS)
         history->last_at_rest = now;
@@ -266,7 +266,8 @@ void history_judge_life(struct history *history, double born, double died)
     double from = fmin(fmax(history->started_up, born + (died - born) * EARLIEST_JUDGED_SHARE),
                        born + (died - born) * LATEST_JUDGED_SHARE);
 
-    judge_all(history, (struct judgement){.is_of_life = true, .from = from});
+    judge_all(history, (struct judgement){
+                           .is_of_life = true, .from = from, .was_slowed = history->calm_from > 0});
 }
 
 void history_clear(struct history *history)

@@ -315,7 +315,7 @@ static bool is_too_seldom_seen(struct stretch late)
            (late.count == 2 && late.points[1].low - late.points[0].low >= SMALLEST_LATE_GAIN);
 }
 
-struct shape shape_of_life(const struct series *series, double from)
+struct shape shape_of_life(const struct series *series, double from, bool was_slowed)
 {
     struct stretch late = series_since(series, from);
 
@@ -332,7 +332,8 @@ struct shape shape_of_life(const struct series *series, double from)
     const struct series_point *last = first + late.count - 1;
     double rate = least_squares_rate(late);
 
-    if (last->low - first->low < SMALLEST_LATE_GAIN || !rises_in_both_halves(late) || rate <= 0)
+    if (last->low - first->low < SMALLEST_LATE_GAIN || rate <= 0 ||
+        (!was_slowed && !rises_in_both_halves(late)))
         return (struct shape){.kind = SHAPE_FLAT};
     return (struct shape){SHAPE_STEADY, .rate = rate, .seconds = last->time - first->time};
 }

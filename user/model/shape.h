@@ -37,7 +37,8 @@ struct shape shape_of(const struct series *series, double from);
 /*
  * For a worker that has exited too young for that: steady or flat from `from` to
  * its end, or too early. One such life is weak evidence; several are not.
+ * One that a window has slowed need not rise evenly.
  */
-struct shape shape_of_life(const struct series *series, double from);
+struct shape shape_of_life(const struct series *series, double from, bool was_slowed);
 
 const char *shape_kind_name(enum shape_kind kind);
