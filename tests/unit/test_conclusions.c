@@ -532,7 +532,21 @@ static void a_life_that_its_window_slowed_still_names_the_line(void **state)
     snapshot_destroy(snapshot);
 }
 
-RUN_TESTS(TEST(a_life_that_its_window_slowed_still_names_the_line),
+static struct look sawtooth_with_a_gap(double time)
+{
+    double bytes = 5 * MB * fmod(time, 2);
+
+    return (struct look){time < 21 || time > 29, .resident = bytes, .lines = {MB + bytes}};
+}
+
+static void a_finding_outlasts_a_gap_in_the_looks(void **state)
+{
+    for (int step = 0; step < 40; step++)
+        assert_verdict(29.25 + step * LOOK_SECONDS, sawtooth_with_a_gap, VERDICT_GROWING);
+}
+
+RUN_TESTS(TEST(a_finding_outlasts_a_gap_in_the_looks),
+          TEST(a_life_that_its_window_slowed_still_names_the_line),
           TEST(one_generation_does_not_sway_the_rate), TEST(seldom_readings_give_the_right_rate),
           TEST(between_readings_rate_and_ledger_limit_each_other),
           TEST(the_holes_between_leaked_blocks_belong_to_the_leak),

@@ -5,7 +5,8 @@
 static const double JUDGEMENT_SECONDS = 0.4;
 static const double CONFIRMATION_SECONDS = 1.2;
 
-/* A finding outlasts a hiccup in its trend, and the tear-down before an exit. */
+/* A finding outlasts a hiccup in its trend, a gap in the looks, and the tear-down before an exit.
+ */
 static const double LINGER_SECONDS = 5;
 
 /* Time for a window, or for one that stays on to make a trend. Then sampled pages must do. */
@@ -99,9 +100,11 @@ static void judge(struct subject *subject, double now, enum mode mode)
 
     keep_confirmed(subject, &fresh, now);
     if (fresh.suspicions.count > 0 || subject->awaits_heap)
-        subject->last_suspected = now;
+        subject->doubted_since = 0;
+    else if (subject->doubted_since == 0)
+        subject->doubted_since = now;
     if (fresh.suspicions.count == 0 && subject->suspect.suspicions.count > 0 &&
-        now - subject->last_suspected < LINGER_SECONDS) {
+        (subject->awaits_heap || now - subject->doubted_since < LINGER_SECONDS)) {
         subject->suspect.wants_heap |= fresh.wants_heap;
         suspect_clear(&fresh);
         return;

@@ -18,7 +18,7 @@ struct subject {
 
     VEC(struct candidate) candidates;
     double next_judgement;
-    double last_suspected;
+    double doubted_since;
     double waiting_since; /* for its heap to be traced; 0 if it is not */
     bool awaits_heap;
     bool has_started_up;
