@@ -92,7 +92,13 @@ def test_copies_and_segments_of_a_fork(start, watch):
     child = job.advance("forked")
     watching.sync()
     job.advance("written")
-    report = watching.wait_for(lambda now: now.worker(child)["split"]["copy_on_write"] > 15 * MIB)
+
+    def has_slow_readings(report):
+        inherited = report.worker(child)["resident"]["inherited_bytes"]
+        return inherited < 48.5 * MIB and report.worker(job.pid)["resident"]["segment_bytes"]
+
+    watching.sync()
+    report = watching.wait_for(has_slow_readings)
     truth, resident = kernel_figures(child), report.worker(child)["resident"]
 
     assert paged(report, child, "write_inherited", "copy-on-write") == about(16 * MIB)
