@@ -60,6 +60,7 @@ class Runner:
         # A virtual machine's cores differ from moment to moment, so all runners share one.
         if not loop.is_threaded:
             os.sched_setaffinity(self.pid, {max(os.sched_getaffinity(0))})
+        self.cores = len(os.sched_getaffinity(self.pid))
 
     def read_numbers(self):
         line = self.socket.recv(64)
@@ -68,18 +69,17 @@ class Runner:
         return map(int, line.split())
 
     def run_slice(self):
+        """Also sizes the next one. A short slice starts as cold as a long one, so looks slower."""
         self.socket.sendall(b"%d\n" % self.units)
         cpu, wall = self.read_numbers()
-        return Work(self.units, cpu / 1e9, wall / 1e9)
+        work = Work(self.units, cpu / 1e9, wall / 1e9)
+        fitting = round(self.units * self.loop.slice_seconds * self.cores / work.cpu)
+        self.units = max(1, min(fitting, self.units * 16))
+        return work
 
     def warm_up(self, seconds):
-        """Also scales the slices, so that they take as long under a slow tool as under none."""
-        cores = len(os.sched_getaffinity(self.pid))
         while seconds > 0:
-            work = self.run_slice()
-            seconds -= work.cpu / cores
-            fitting = round(self.units * self.loop.slice_seconds * cores / work.cpu)
-            self.units = max(1, min(fitting, self.units * 16))
+            seconds -= self.run_slice().cpu / self.cores
 
     def close(self):
         self.socket.close()
