@@ -111,6 +111,24 @@ def test_copies_and_segments_of_a_fork(start, watch):
     assert resident["swap_bytes"] == truth["Swap"]
 
 
+@MODES
+def test_what_a_fork_does_before_its_first_look_is_growth(start, watch, mode):
+    job = start("growth/mapper", "fork", 64)
+    watching = watch(job.pid, "--mode", mode)
+    watching.sync()
+    with watching.stopped():
+        child = job.advance("forked")
+        job.advance("written")
+    report = watching.wait_for(
+        lambda now: any(w["pid"] == child and w["resident"]["rss_bytes"] for w in now.workers)
+    )
+    split = report.worker(child)["split"]
+
+    assert split["copy_on_write"] == about(16 * MIB)
+    assert split["mappings"] == about(8 * MIB)
+    assert split["total"] - split["shared"] == about(24 * MIB)
+
+
 def test_a_large_process_is_sampled_rather_than_walked(start, watch):
     job = start("growth/mapper", "fork", 2200)
     watching = watch(job.pid)

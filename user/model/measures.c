@@ -56,6 +56,16 @@ static int64_t copied_since_reading(struct measures *measures, const struct work
     return bridge_gain(&measures->copies, look);
 }
 
+/* The kernel is first asked some time after a fork, and only the ledger has seen that time. */
+static int64_t copied_before_first_look(const struct measures *measures,
+                                        const struct worker_facts *facts)
+{
+    const struct footprint *footprint = &facts->footprint;
+    int64_t own = MAX(footprint->anonymous + footprint->swap - footprint->inherited, 0);
+
+    return facts->seen_from_start ? MIN(measures->values[MEASURE_COPIED_PAGES], own) : 0;
+}
+
 /*
  * A child's inherited pages can only get fewer, though a fork of its own hides
  * that. A parent's get fewer as either side writes, so its own faults must agree.
@@ -67,8 +77,11 @@ static void measure_host(struct measures *measures, const struct worker_picture 
     int64_t unread_copies = copied_since_reading(measures, picture);
     int64_t *values = measures->values;
 
-    if (!measures->has_begun)
-        measures->first_inherited = measures->least_inherited = footprint->inherited;
+    if (!measures->has_begun) {
+        measures->least_inherited = footprint->inherited;
+        measures->first_inherited =
+            footprint->inherited + copied_before_first_look(measures, &picture->facts);
+    }
     measures->least_inherited = MIN(measures->least_inherited, footprint->inherited);
     measures->most_inherited = MAX(measures->most_inherited, footprint->inherited);
     values[MEASURE_PRIVATE] = footprint->anonymous + footprint->swap;
@@ -100,12 +113,20 @@ bool heap_can_be_traced(const struct worker_facts *facts)
 }
 
 /*
- * A program that is seen from its exec starts from nothing. Its first look would be a poor zero: it
+ * A worker that is seen from its start counts from nothing. Its first look would be a poor zero: it
  * is growing at its fastest, and the kernel's figure and the ledgers are not read at one instant.
+ * But pages of a fork that none of its faults brought in are those that its parent has let go of.
  */
-static bool starts_from_nothing(const struct worker_facts *facts)
+static void set_zero(struct measures *measures, const struct worker_facts *facts)
 {
-    return facts->seen_from_start && !facts->is_fork;
+    const int64_t *values = measures->values;
+    int64_t faulted =
+        values[MEASURE_COPIED] + values[MEASURE_HEAP_PAGES] + values[MEASURE_OTHER_PAGES];
+
+    if (!facts->seen_from_start)
+        memcpy(measures->first, values, sizeof(measures->first));
+    else if (facts->is_fork)
+        measures->first[MEASURE_MEMORY] = MAX(values[MEASURE_PRIVATE] - faulted, 0);
 }
 
 /* By the ledger while that is exact, and else by the allocator's pages, with no jump between. */
@@ -116,7 +137,7 @@ static void follow_live_heap(struct measures *measures, const struct worker_fact
     int64_t size = is_exact ? measures->values[MEASURE_HEAP] + heap_blocks * BLOCK_OVERHEAD
                             : measures->values[MEASURE_HEAP_PAGES];
 
-    if (!measures->has_begun && starts_from_nothing(facts))
+    if (!measures->has_begun && facts->seen_from_start)
         measures->live_heap = size;
     if (!measures->has_begun || is_exact != measures->was_exact ||
         (is_exact && facts->heap_space != measures->heap_space))
@@ -180,8 +201,8 @@ void measures_take(struct measures *measures, struct worker_picture *picture,
         return;
     measure_host(measures, picture, facts->is_fork && has_watched_parent);
     follow_live_heap(measures, facts, heap_blocks);
-    if (!measures->has_begun && !starts_from_nothing(facts))
-        memcpy(measures->first, values, sizeof(measures->first));
+    if (!measures->has_begun)
+        set_zero(measures, facts);
     measures->has_begun = true;
     picture->memory_bytes = values[MEASURE_MEMORY];
     picture->split = split_of(measures);
