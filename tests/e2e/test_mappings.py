@@ -94,8 +94,8 @@ def test_copies_and_segments_of_a_fork(start, watch):
     job.advance("written")
 
     def has_slow_readings(report):
-        inherited = report.worker(child)["resident"]["inherited_bytes"]
-        return inherited < 48.5 * MIB and report.worker(job.pid)["resident"]["segment_bytes"]
+        inherited = report.worker(child)["resident"]["inherited_bytes"]  # 0 until it is read
+        return 0 < inherited < 48.5 * MIB and report.worker(job.pid)["resident"]["segment_bytes"]
 
     watching.sync()
     report = watching.wait_for(has_slow_readings)
