@@ -44,6 +44,9 @@ def main():
         while not damaged.ready():
             pool.starmap(decode_video, [(options.library, options.job_seconds, False)] * 3, 1)
         damaged.get()
+        # terminate() may hang: Python drops a SIGTERM that reaches a worker just after its fork.
+        pool.close()
+        pool.join()
     if options.wait:
         print("done", os.getpid(), flush=True)
         sys.stdin.read(1)
