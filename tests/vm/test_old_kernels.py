@@ -60,7 +60,14 @@ def test_the_gate_is_injected_but_not_past_seccomp(vm):
     sleepers.advance("ready")
     jobs = [holder, sleepers, sandboxed]
     watching = vm.watch(pids_of(*jobs), *INJECT, "--budget", 100)
-    wait_until(lambda: all(is_gated(watching.sync(), job.pid) for job in jobs[:2]), "the gates")
+
+    def are_gated():
+        report = watching.sync()
+        assert [job.process.poll() for job in jobs] == [None] * len(jobs)
+        assert set(refusals(report)) <= {"it has a seccomp filter"}
+        return all(is_gated(report, job.pid) for job in jobs[:2])
+
+    wait_until(are_gated, "the gates")
     for job in jobs:
         job.advance("done")
 

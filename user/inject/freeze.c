@@ -20,6 +20,11 @@ static const double PATIENCE_WITH_WAITER = 0.25;
 static const double WORK_IN_KERNEL = 0.001;
 static const struct timespec POLL_PAUSE = {.tv_nsec = 15000};
 
+/* For threads that are late, once the others have been let go. Only memwatch waits this long. */
+static const double PATIENCE_WITH_LATE_SLEEPER = 0.02;
+static const double PATIENCE_WITH_LATE_RUNNER = 5;
+static const struct timespec LATE_POLL_PAUSE = {.tv_nsec = 250000};
+
 enum { MOST_LISTINGS = 16, FREEZER_NICENESS = -20, REAPING_PAUSE_NS = 10000000 };
 
 static bool is_own_thread(pid_t thread)
@@ -141,11 +146,75 @@ static void add_thread(struct freeze *freeze, pid_t id, int stop)
     vec_push(&freeze->threads, thread);
 }
 
+/* A thread that stopped for a signal takes it along. */
+static void release_threads(struct freeze *freeze)
+{
+    vec_for_each (thread, &freeze->threads) {
+        long signal = thread->stop == INTERRUPT_STOP ? 0 : thread->stop;
+
+        ptrace(PTRACE_DETACH, thread->id, NULL, signal);
+    }
+    freeze->threads.count = 0;
+}
+
+static bool is_stopped_by_another(int stop)
+{
+    return stop >> 8 == PTRACE_EVENT_STOP && stop != INTERRUPT_STOP;
+}
+
+/* Moves those that have stopped by now from `late` to `freeze`. */
+static void collect_late_threads(struct freeze *freeze, pid_list *late)
+{
+    size_t kept = 0;
+
+    vec_for_each (id, late) {
+        int stop = poll_stop(*id);
+
+        if (stop == NO_STOP)
+            late->items[kept++] = *id;
+        else if (stop != THREAD_GONE && !is_stopped_by_another(stop))
+            add_thread(freeze, *id, stop);
+    }
+    late->count = kept;
+}
+
+static bool is_any_awake(const pid_list *threads)
+{
+    struct process_status status;
+
+    vec_for_each (id, threads) {
+        if (process_read_status(*id, &status) && (status.state == 'R' || status.state == 't'))
+            return true;
+    }
+    return false;
+}
+
+/* An interruption can't be taken back: a late thread's call fails too, unless it is mended. */
+static void see_off_late_threads(struct freeze *freeze, pid_list *late)
+{
+    double start = clock_now();
+    double last_awake = start;
+
+    release_threads(freeze);
+    for (bool is_over = false; !is_over && late->count > 0;) {
+        nanosleep(&LATE_POLL_PAUSE, NULL);
+        double now = clock_now();
+
+        if (is_any_awake(late))
+            last_awake = now;
+        is_over = now - last_awake > PATIENCE_WITH_LATE_SLEEPER ||
+                  now - start > PATIENCE_WITH_LATE_RUNNER;
+        collect_late_threads(freeze, late);
+        release_threads(freeze);
+    }
+}
+
 /* Even when one fails, the others' interrupted calls have to be mended. */
 static enum outcome stop_threads(struct freeze *freeze, const pid_list *seized, struct error *error)
 {
     enum outcome outcome = OUTCOME_DONE;
     double start = clock_now();
+    pid_list late = {0};
 
     vec_for_each (id, seized)
         ptrace(PTRACE_INTERRUPT, *id, NULL, NULL);
@@ -153,12 +222,17 @@ static enum outcome stop_threads(struct freeze *freeze, const pid_list *seized, 
         int stop = freeze_await(*id, start);
 
         if (stop == NO_STOP)
-            outcome = NOT_NOW(error, "thread %d does not stop", *id);
-        else if (stop >> 8 == PTRACE_EVENT_STOP && stop != INTERRUPT_STOP)
+            vec_push(&late, *id);
+        else if (is_stopped_by_another(stop))
             outcome = NOT_NOW(error, "it is stopped");
         else if (stop != THREAD_GONE)
             add_thread(freeze, *id, stop);
     }
+    if (late.count > 0) {
+        outcome = NOT_NOW(error, "thread %d does not stop", late.items[0]);
+        see_off_late_threads(freeze, &late);
+    }
+    vec_free(&late);
     return outcome;
 }
 

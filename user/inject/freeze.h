@@ -1,6 +1,6 @@
 /*
- * Stops every thread of a process for a moment, with ptrace. They are let go only by the
- * end of the thread that stopped them, so a memwatch that is killed does just the same.
+ * Stops every thread of a process for a moment, with ptrace. After an action they are let go only
+ * by the end of the thread that stopped them, so a memwatch that is killed does just the same.
  */
 #pragma once
 
