@@ -72,6 +72,12 @@ static bool works_in_kernel(pid_t thread, double *first_running_time)
     return running_time - *first_running_time > WORK_IN_KERNEL;
 }
 
+/* It runs, waits for a processor, or has just stopped for memwatch. */
+static bool is_awake(const struct process_status *status)
+{
+    return status->state == 'R' || status->state == 't';
+}
+
 int freeze_await(pid_t thread, double since)
 {
     double first_running_time = -1;
@@ -84,8 +90,7 @@ int freeze_await(pid_t thread, double since)
         if (waited > PATIENCE) {
             if (!process_read_status(thread, &status) || status.is_exiting)
                 return THREAD_GONE;
-            if ((status.state != 'R' && status.state != 't') || is_working ||
-                waited > PATIENCE_WITH_WAITER)
+            if (!is_awake(&status) || is_working || waited > PATIENCE_WITH_WAITER)
                 return poll_stop(thread);
         }
         nanosleep(&POLL_PAUSE, NULL);
@@ -183,7 +188,7 @@ static bool is_any_awake(const pid_list *threads)
     struct process_status status;
 
     vec_for_each (id, threads) {
-        if (process_read_status(*id, &status) && (status.state == 'R' || status.state == 't'))
+        if (process_read_status(*id, &status) && is_awake(&status))
             return true;
     }
     return false;
